@@ -1,0 +1,16 @@
+from .agents import horizon as horizon
+from .diagnostics import audit as audit
+from .diagnostics import compare as compare
+from .diagnostics import leaderboard as leaderboard
+from .diagnostics import overlap as overlap
+from .errors import LhcError as LhcError
+from .errors import LhcWarning as LhcWarning
+from .gates import decide as decide
+from .generation import sweep as sweep
+from .importers import load as load
+from .importers.episodes import load_episodes as load_episodes
+from .journal import open_entry as open_entry
+from .judging import rejudge as rejudge
+from .runs import Run as Run
+from .stats.reliability import pass_at_k as pass_at_k
+from .stats.reliability import pass_hat_k as pass_hat_k

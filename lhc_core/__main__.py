@@ -1,0 +1,3 @@
+from lhc_core.cli import main
+
+main(prog_name="lhc")

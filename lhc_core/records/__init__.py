@@ -1,0 +1,1 @@
+"""Locks and retractions: the records that are copied into run folders."""

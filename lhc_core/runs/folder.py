@@ -1,0 +1,95 @@
+"""A coherence run's folder, read into a `Run`. The tables are described in docs/run-format.md."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from lhc_core.errors import LhcError
+from lhc_core.runs.model import CELL, IDENTITY_FIELDS, JUDGEMENT_COLUMNS, RESPONSE_COLUMNS, Identity, Run, Source, table
+from lhc_core.runs.store import HEADER, Record, Store, Writer
+from lhc_core.tasks.schema import Task
+from lhc_core.workspace import StrPath, shown
+
+KIND = "sweep"
+
+
+def read_run(folder: StrPath, lengths: Mapping[str, int] | None = None) -> Run:
+    """The run in `folder`; with `lengths`, as it was when its tables were that long."""
+    # Fixing the lengths first makes the view consistent while a sweep is still writing.
+    lengths = Store(folder, lengths).lengths()
+    store = Store(folder, lengths)
+    if store.header["kind"] != KIND:
+        raise LhcError(
+            f"holds a run of kind {store.header['kind']!r}, not coherence responses",
+            file=folder,
+            remedy="Open agent episodes with lhc.load_episodes.",
+        )
+    try:
+        return _assemble(store, lengths)
+    except (KeyError, TypeError, ValueError) as error:
+        raise LhcError(
+            f"holds a record that the workbench did not write ({type(error).__name__}: {str(error)[:200]})",
+            file=folder,
+            remedy="Restore the folder from a copy; `lhc verify` names the file that changed.",
+        ) from None
+
+
+def _assemble(store: Store, lengths: Mapping[str, int]) -> Run:
+    label = shown(store.folder)
+    sessions = tuple(store.read("sessions"))
+    arms = read_identities(store, "arms")
+    responses = table(store.read("responses"), RESPONSE_COLUMNS).drop_duplicates(CELL, keep="last")
+    responses["source"] = pd.Series(label, index=responses.index, dtype=object)
+    judgements = table(store.read("judgements"), JUDGEMENT_COLUMNS)
+    planned = [session["planned"] for session in sessions if "planned" in session][-1:]
+    asked = set(responses[CELL].itertuples(index=False, name=None))
+    cells = (cell for plan in planned for cell in planned_cells(plan) if cell not in asked)
+    files = {store.folder / name: length for name, length in lengths.items()}
+    source = Source(
+        label=label,
+        kind="run",
+        path=store.folder.resolve(),
+        judge=next((session["judge"] for session in reversed(sessions) if "judge" in session), None),
+        files={
+            path.resolve(): n
+            for path, n in {store.folder / HEADER: (store.folder / HEADER).stat().st_size, **files}.items()
+        },
+        id=store.header["id"],
+        sessions=sessions,
+        retractions=tuple(Store(store.folder).read("retractions")),  # even one that came after `lengths`
+    )
+    gaps = [gap for plan in planned for gap in plan["gaps"]]
+    order = {"arm": list(arms), "gap": list(dict.fromkeys([*gaps, *responses["gap"]]))}
+    return Run(
+        responses=responses.sort_values(
+            CELL, key=lambda c: c.map({v: i for i, v in enumerate(order[c.name])}) if c.name in order else c
+        ).reset_index(drop=True),
+        judgements=judgements.drop_duplicates(["response_id", "judge", "repeat"], keep="last").reset_index(drop=True),
+        arms=arms,
+        judges=read_identities(store, "judges"),
+        sources=(source,),
+        tasks={record["task"]["id"]: Task.model_validate(record["task"]) for record in store.read("tasks")},
+        prompts={record["hash"]: record["messages"] for record in store.read("prompts")},
+        missing=pd.DataFrame(cells, columns=CELL),
+    )
+
+
+def planned_cells(plan: Mapping[str, Any]) -> list[tuple[str, str, str, int]]:
+    """Every (arm, task, gap, trial) of a session's plan, less the (task, gap) pairs that it has no prompt for."""
+    skipped = {tuple(pair) for pair in plan.get("without", ())}
+    cells = product(plan["arms"], plan["tasks"], plan["gaps"], range(1, plan["trials"] + 1))
+    return [cell for cell in cells if cell[1:3] not in skipped]
+
+
+def read_identities(store: Store, name: str) -> dict[str, Identity]:
+    """The `arms` or `judges` table, by name."""
+    return {record["name"]: record["identity"] for record in store.read(name)}
+
+
+def write_identity(writer: Writer, table_name: str, name: str, identity: Identity) -> None:
+    record: Record = {"name": name, "identity": identity}
+    if table_name == "arms":
+        record["unknown"] = [key for key in IDENTITY_FIELDS if key not in identity]
+    writer.append(table_name, record)

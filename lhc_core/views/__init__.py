@@ -1,0 +1,1 @@
+"""Figures and widgets. Model output is always shown as text."""

@@ -1,0 +1,32 @@
+"""Where the user's workspace is, where the shipped files are, and how a path is written down."""
+
+import os
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+
+
+def root() -> Path:
+    """`LHC_WORKSPACE`, else the nearest folder that holds `notebooks/` and `tasks/`, else the working directory."""
+    if chosen := os.environ.get("LHC_WORKSPACE"):
+        return Path(chosen).resolve()
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "notebooks").is_dir() and (folder / "tasks").is_dir():
+            return folder
+    return here
+
+
+def bundled(relative: str) -> Path:
+    """A shipped file, such as `tasks/coherence`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / relative
+
+
+def shown(path: StrPath) -> str:
+    """A path that is safe to store or display: relative to the workspace, or only its name when outside it."""
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 (a link inside the workspace keeps its own name)
+    for candidate in (absolute, absolute.resolve()):
+        if candidate.is_relative_to(root()):
+            return candidate.relative_to(root()).as_posix()
+    return absolute.name

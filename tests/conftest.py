@@ -1,0 +1,44 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.endpoint import Endpoint
+
+REPO = Path(__file__).parent.parent
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of public reference data."""
+    folder = Path(os.environ.get("LHC_REFERENCE_DATA") or REPO.parent / "shared" / "data").resolve()
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("LHC_REQUIRE_REFERENCE_DATA") else pytest.skip
+        stop("the reference data is absent: set LHC_REFERENCE_DATA to its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def published(reference, tmp_path_factory):
+    """LHC v0.2's published scorecards, audits and verdicts, unpacked."""
+    folder = tmp_path_factory.mktemp("published")
+    with tarfile.open(reference / "lhc-v0.2" / "published.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Every test works in an empty workspace of its own, so that none writes to the checkout's journal."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("LHC_WORKSPACE", raising=False)
+    return tmp_path
+
+
+@pytest.fixture
+def endpoint():
+    """A scripted chat endpoint on loopback."""
+    with Endpoint() as server:
+        yield server
