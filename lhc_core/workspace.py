@@ -1,9 +1,15 @@
 """Where the user's workspace is, where the shipped files are, and how a path is written down."""
 
 import os
-from pathlib import Path
+import re
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from lhc_core.hashing import digest
 
 StrPath = str | os.PathLike[str]
+
+_ABSOLUTE = re.compile(r"(/[\w.-]+/|~/|[A-Za-z]:\\)[^\n]*\Z")
 
 
 def root() -> Path:
@@ -30,3 +36,14 @@ def shown(path: StrPath) -> str:
         if candidate.is_relative_to(root()):
             return candidate.relative_to(root()).as_posix()
     return absolute.name
+
+
+def portable(value: Any) -> Any:
+    """A JSON value with each absolute path in it cut to its name and a hash, so that two paths still differ."""
+    if isinstance(value, dict):
+        return {key: portable(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [portable(inner) for inner in value]
+    if isinstance(value, str) and _ABSOLUTE.match(value):
+        return f"{PureWindowsPath(value).name}#{digest(value)[:8]}"
+    return value

@@ -1,4 +1,4 @@
-"""Sentences, warnings and tables for notebooks. Everything given to these functions is shown as text, never as markup."""
+"""Sentences, warnings and tables for notebooks. All that they are given is shown as text, never as markup."""
 
 import html
 import re
@@ -84,7 +84,8 @@ def table(frame: pd.DataFrame, *, caption: str = "", digits: int = 3, index: boo
     body = "".join(f"<tr>{line('td', row)}</tr>" for row in rows)
     title = f"<p>{escape(caption)}</p>" if caption else ""
     plain = pd.DataFrame(rows, columns=names, dtype=object).to_string(index=False)
+    head = f"<thead><tr>{line('th', names)}</tr></thead>"
     markup(
-        f'{title}<table style="table-layout:auto"><thead><tr>{line("th", names)}</tr></thead><tbody>{body}</tbody></table>',
+        f'{title}<table style="table-layout:auto">{head}<tbody>{body}</tbody></table>',
         f"{caption}\n{plain}".strip("\n"),
     )
