@@ -1,0 +1,85 @@
+"""One spelling for text that people and models write in many ways. Responses and phrases both pass through it."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
+_BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_SMALL.split()[1:10])}))?|{'|'.join(_VALUES)})\b"
+_BELOW_1000 = rf"{_BELOW_100}(?: hundred\b(?:(?: and)? {_BELOW_100})?)?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)\b"
+)
+_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’ʼ′", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑−–", "-") | {"—": " - ", "→": " -> "}
+)
+
+
+def _digits(match: re.Match[str]) -> str:
+    if match[0] == "one":  # far more often a pronoun than a count
+        return match[0]
+    total = 0
+    for word in re.findall(r"\w+", match[0]):
+        total = total * {"hundred": 100, "thousand": 1000}.get(word, 1) + _VALUES.get(word, 0)
+    return str(total)
+
+
+def _clock(match: re.Match[str]) -> str:
+    return f"{int(match[1]) % 12 + 12 * (match[3] == 'p')}:{match[2] or '00'}"
+
+
+_STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (re.compile(pattern, re.MULTILINE), replacement)  # type: ignore[misc]
+    for pattern, replacement in [
+        (r"[^\S\n]+", " "),
+        (r"\\(?:times|cdot)\b|(?<=\d) ?\* ?(?=\d)", " × "),
+        (r"\\boxed\b", " final answer "),
+        (r"\\[a-z]+|\\[()\[\],]?|[*`{}\u200b\ufe0f]|(?<![^\W_])_+|(?<!_)_++(?![^\W_])", ""),  # Markdown and LaTeX
+        (r"^[ >#]*+(?:[-+•] |\d{1,2}[.)] (?=\S))?", ""),
+        (r"\bcan'?t\b|\bcannot\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'ll\b", " will"),
+        (r"'ve\b", " have"),
+        (r"'re\b", " are"),
+        (r"\bi'm\b", "i am"),
+        (r"\b(it|that|there|here|what|he|she)'s\b", r"\1 is"),
+        (rf"\b{_BELOW_1000}", _digits),
+        (r"(?<=\d),(?=\d{3}(?!\d))", ""),
+        (r"\b(1[0-2]|0?\d)(?:[:.]([0-5]\d))? ?([ap])(?:m\b|\.m\b(?:\.(?= [a-z]))?)", _clock),
+        (r"(?<![\w.:])0(?=\d:\d\d)", ""),
+        (r"(?<![\w.])(\d++)(?:\.0+|(\.\d*[1-9])0+)(?!\d|\.\d)", r"\1\2"),
+        (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
+        (rf"\b(\d\d?) (?:of )?(?={_MONTH})([a-z]{{3}})[a-z]*", r"\1 \2"),
+        (rf"(?<!\d )\b(?={_MONTH})([a-z]{{3}})[a-z]*\.? (?:the )?(\d\d?)\b(?![:.]\d)", r"\2 \1"),
+        (r" ?\bper ?cent\b| %", "%"),
+        (r"\b(dr|mr|mrs|ms|vs|approx|e\.g|i\.e)\.|\b(no)\.(?= ?\d+\b(?! [a-z]))", r"\1\2"),
+        (r" {2,}", " "),
+    ]
+]
+# A line that ends in a colon is a label, and belongs to the line after it.
+_SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]? |(?<!:)\n")
+
+
+def normalise(text: str) -> str:
+    """Lower case, without Markdown or contractions, and with numbers, times and dates in one form."""
+    text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold()
+    for pattern, replacement in _STEPS:
+        text = pattern.sub(replacement, text)
+    return "\n".join(filter(None, map(str.strip, text.splitlines())))
+
+
+def sentences(normalised: str) -> list[str]:
+    """Sentences and list items. A response that loops is read as if it had said each of them once."""
+    parts = [part.replace("\n", " ") for part in _SENTENCE_END.split(normalised) if part]
+    return parts if len(parts) < 200 else list(dict.fromkeys(parts))
+
+
+def words(normalised: str) -> list[str]:
+    return re.findall(r"\w+", normalised)
