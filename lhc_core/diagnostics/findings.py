@@ -1,0 +1,78 @@
+"""A finding of the audit, the order in which findings are read, and the wording that they share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+Severity = Literal["grave", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("grave", "warning", "note")
+CODES = (  # within one severity, findings are read in this order
+    "retracted",
+    "inference_mismatch",
+    "prompt_drift",
+    "context_truncated",
+    "pseudo_replication",
+    "ambiguous_identity",
+    "inference_unknown",
+    "indistinguishable_arms",
+    "unscored",
+    "truncated_responses",
+    "underpowered",
+    "degenerate_response",
+    "copies_gap",
+    "uninformative_task",
+)
+COLUMNS = ["code", "severity", "arms", "message", "evidence", "remedy"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """grave: the result cannot be cited. warning: it changes how the result is read. note: worth knowing."""
+
+    code: str
+    severity: Severity
+    arms: tuple[str, ...]
+    evidence: str
+    remedy: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.evidence} {self.remedy}"
+
+
+def gravest_first(found: Iterable[Finding]) -> list[Finding]:
+    return sorted(found, key=lambda finding: (SEVERITIES.index(finding.severity), CODES.index(finding.code)))
+
+
+def as_frame(found: Iterable[Finding]) -> pd.DataFrame:
+    rows = [(f.code, f.severity, list(f.arms), f.message, f.evidence, f.remedy) for f in gravest_first(found)]
+    return pd.DataFrame(rows, columns=COLUMNS, dtype=object)
+
+
+def listed(items: Iterable[object], *, most: int = 6, separator: str = ", ") -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item) for item in items]
+    if len(texts) <= most + 1:
+        return separator.join(texts)
+    return f"{separator.join(texts[:most])}{separator}and {len(texts) - most:,} more"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def arms_of(rows: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(rows["arm"].unique())
+
+
+def tally(hits: pd.DataFrame, among: pd.DataFrame) -> str:
+    """Such as 'base 3 of 72, tuned 1 of 72'."""
+    totals = among["arm"].value_counts()
+    return listed(f"{arm} {n:,} of {totals[arm]:,}" for arm, n in hits["arm"].value_counts().items())
+
+
+def place(row: pd.Series) -> str:
+    """Where to find one response."""
+    return f"{row['arm']}, task {row['task']}, gap {row['gap']}, trial {row['trial']}"
