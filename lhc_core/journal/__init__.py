@@ -1,0 +1,5 @@
+"""The journal: run notebooks, and write, verify and pack the entries that record them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,30 @@
+"""The functions that `lhc verify` may call. An entry can come from a stranger, so it names one of these or none.
+
+Each only reads its arguments. Entries store the name alone: a name stays here for good, while its module may change.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+ANALYSES = {
+    "audit": "lhc_core.diagnostics",
+    "audit_episodes": "lhc_core.diagnostics.episode_audit",
+    "beats_all": "lhc_core.diagnostics.ranking",
+    "compare": "lhc_core.diagnostics.comparison",
+    "decide": "lhc_core.gates",
+    "leaderboard": "lhc_core.diagnostics.ranking",
+    "overlap": "lhc_core.diagnostics",
+    "pass_at_k": "lhc_core.stats.reliability",
+    "pass_hat_k": "lhc_core.stats.reliability",
+    "ranks": "lhc_core.diagnostics.ranking",
+}
+LOADERS = {"load": "lhc_core.importers", "load_episodes": "lhc_core.importers.episodes"}
+
+
+def analysis(name: str) -> Callable[..., Any] | None:
+    return getattr(import_module(ANALYSES[name]), name) if name in ANALYSES else None
+
+
+def loader(name: str) -> Callable[..., Any]:
+    return getattr(import_module(LOADERS[name]), name)

@@ -1,0 +1,285 @@
+"""Write one journal entry. It grows while it is open, and is never changed once sealed."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from lhc_core import workspace
+from lhc_core.errors import LhcError, LhcWarning
+from lhc_core.hashing import file_digest
+from lhc_core.journal import analyses, evidence, index, parameters, places, provenance, summary
+from lhc_core.journal.figures import plain
+from lhc_core.journal.privacy import Scrubber
+from lhc_core.records import entries
+from lhc_core.records.entries import RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
+from lhc_core.runs.model import Run
+from lhc_core.runs.store import new_id, now
+from lhc_core.userfiles import read_text
+from lhc_core.workspace import StrPath
+
+T = TypeVar("T")
+MAX_COPY_BYTES = 256 * 2**10
+
+
+class Entry:
+    """What a notebook read, computed and wrote. Get one from `lhc.open_entry`."""
+
+    def __init__(self, folder: Path, record: EntryRecord, *, sealed_by_caller: bool = False) -> None:
+        self.folder, self.record = folder, record
+        self._sealed_by_caller = sealed_by_caller
+        self._loads: list[tuple[Any, dict[str, Any]]] = []  # each run seen, and how to load it again
+
+    @classmethod
+    def create(cls, kind: str, name: str, values: Mapping[str, Any]) -> "Entry":
+        opened, entry_id = now(), new_id()[:8]
+        slug = re.sub(r"[^A-Za-z0-9_]+", "_", name)[:40]
+        folder = workspace.root() / "journal" / opened[:10] / f"{opened[11:19].replace(':', '')}-{slug}-{entry_id}"
+        record = EntryRecord(
+            format_version=entries.FORMAT_VERSION,
+            id=entry_id,
+            kind=kind,
+            name=name,
+            status="open",
+            opened=opened,
+            sealed=None,
+            note="",
+            parameters={},
+            answer=None,
+            error=None,
+            details={},
+            refers_to=[],
+            git=provenance.git_state(),
+            versions=provenance.versions(),
+            figures=[],
+            evidence=[],
+        )
+        entry = cls(folder, record)
+        entry.set_parameters(values)
+        index.refresh()
+        return entry
+
+    def __repr__(self) -> str:
+        return f"Entry({entries.label(self.folder)}, {summary.status(self.record)})"
+
+    def path(self, path: StrPath) -> Path:
+        """Where a path parameter leads from the workspace's root. A missing `tasks/...` is taken from the package."""
+        if not isinstance(path, str | Path) or not str(path).strip():
+            raise LhcError(f"{path!r} is not a path", remedy="Name a file or folder, from the workspace's root.")
+        return _or_shipped(path, "tasks")
+
+    def load(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Run:
+        """`lhc.load`, recording every file that it reads."""
+        if isinstance(options.get("suite"), str):
+            options["suite"] = self.path(options["suite"])
+        return self._load("load", runs, options)
+
+    def load_episodes(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Any:
+        """`lhc.load_episodes`, recording every file that it reads."""
+        return self._load("load_episodes", runs, options)
+
+    def uses(self, source: Any, *, may_change: bool = False) -> Any:
+        """Record an input: a path, which comes back absolute, or a loaded run, which comes back as it is.
+
+        With `may_change`, a later edit (a trial added to a study) is noted by `lhc verify` and does not fail it.
+        """
+        return self._note(source, "input", may_change)
+
+    def wrote(self, source: Any) -> Any:
+        """Record an output: a run that this notebook generated or judged, or a path."""
+        return self._note(source, "output", False)
+
+    def compute(self, name: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+        """Call `function`, and record its result as the headline figure `name`, for `lhc verify` to compute again.
+
+        That needs an analysis of the workbench, given whole runs, files as `Path`s, and JSON values.
+        """
+        result = function(*args, **kwargs)
+        if self._is_sealed():
+            return result
+        called = getattr(function, "__name__", "function")
+        obstacles = (
+            [] if analyses.analysis(called) is function else [f"{called} is not one of the workbench's analyses"]
+        )
+        try:
+            value = plain(result)
+        except TypeError as error:
+            remedy = "Return a DataFrame, numbers and text, or an object with to_dict()."
+            raise LhcError(f"cannot be recorded: {error}", field=name, remedy=remedy) from None
+        call = self._encode([args, kwargs], obstacles)
+        call, value = self.scrubber().value([call, value])
+        why = "; ".join(dict.fromkeys(obstacles)) or None
+        figure = Figure(name=name, function=called, args=call[0], kwargs=call[1], result=value, not_recomputable=why)
+        self.record["figures"] = [*(other for other in self.record["figures"] if other["name"] != name), figure]
+        self.save()
+        return result
+
+    def seal(self) -> None:
+        """Close the entry. Under `lhc run`, that happens once the executed notebook and the report are in it."""
+        if not self._sealed_by_caller:
+            if self.record["status"] == "open":
+                self.finish("complete")
+            print(f"Journal entry: {entries.label(self.folder)}")
+
+    # What follows is for the journal's own commands.
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        self.record["parameters"] |= parameters.recorded({k: v for k, v in values.items() if k != "note"})
+        scrubber = self.scrubber()
+        self.record["parameters"] = scrubber.value(self.record["parameters"])
+        self.record["note"] = scrubber.text(str(values.get("note") or self.record["note"]))
+        self.save()
+
+    def refer(self, relation: str, folder: Path) -> None:
+        """Point at another entry, and pin its contents."""
+        seal = file_digest(folder / SEAL) if (folder / SEAL).is_file() else None
+        link = Reference(relation=relation, entry=entries.label(folder), id=entries.read_entry(folder)["id"], seal=seal)
+        self.record["refers_to"].append(link)
+
+    def scrubber(self) -> Scrubber:
+        copies = [read_text(self.folder / item["copy"]) for item in self.record["evidence"] if item["copy"]]
+        return Scrubber([json.dumps(self.record["parameters"]), *copies])
+
+    def write(self, name: str, text: str) -> None:
+        """Put a file in the entry, whole or not at all."""
+        path = self.folder / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (draft := path.with_name(f".{path.name}.new")).write_bytes(text.encode("utf-8", "backslashreplace"))
+            draft.replace(path)
+        except OSError as error:
+            remedy = "Free some space, or mend the permissions."
+            raise LhcError(f"cannot be written ({error.strerror})", file=workspace.shown(path), remedy=remedy) from None
+
+    def save(self) -> None:
+        self.write(RECORD, json.dumps(self.record, indent=1, allow_nan=False) + "\n")
+        self.write("README.md", summary.markdown(self.record))
+
+    def finish(self, status: Literal["complete", "failed", "interrupted"]) -> None:
+        self.record["status"], self.record["sealed"] = status, now()
+        self.save()
+        seal = {"format_version": entries.FORMAT_VERSION, "id": self.record["id"], "files": own_files(self.folder)}
+        self.write(SEAL, json.dumps(seal, indent=1) + "\n")
+        index.refresh()
+
+    def _is_sealed(self) -> bool:
+        if sealed := self.record["status"] != "open":
+            text = "The journal entry is sealed, so this is not recorded. Run all cells again for a new entry."
+            warnings.warn(text, LhcWarning, stacklevel=1)
+        return sealed
+
+    def _load(self, loader: str, runs: StrPath | Iterable[StrPath], options: dict[str, Any]) -> Any:
+        given = list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
+        if not given or not all(isinstance(path, str | Path) and str(path).strip() for path in given):
+            raise LhcError(f"is {runs!r}", field="runs", remedy="Give a path, or a list of paths.")
+        paths = [_or_shipped(path, "results") for path in given]
+        run = analyses.loader(loader)(*paths, **options)
+        if not self._is_sealed():
+            self._add_run(run, "input", paths, options)
+        return run
+
+    def _note(self, source: Any, role: evidence.Role, may_change: bool) -> Any:
+        if hasattr(source, "sources"):
+            if not self._is_sealed():
+                self._add_run(source, role, [], {})
+            return source
+        path = self.path(source)
+        if not self._is_sealed():
+            self._add(evidence.of_path(path, role, may_change=may_change))
+        return path
+
+    def _add(self, item: Evidence) -> int:
+        """Record `item` unless it is there already; its place in the list."""
+        items = self.record["evidence"]
+        same = (i for i, other in enumerate(items) if (other["path"], other["files"]) == (item["path"], item["files"]))
+        if (place := next(same, len(items))) < len(items):
+            items[place]["role"] = "output" if item["role"] == "output" else items[place]["role"]
+            items[place]["may_change"] &= item["may_change"]
+        else:
+            path = workspace.root() / item["path"]
+            if path.suffix in (".yaml", ".yml") and path.is_file() and path.stat().st_size <= MAX_COPY_BYTES:
+                taken = (self.folder / "inputs" / path.name).exists()
+                item["copy"] = copy = f"inputs/{place}-{path.name}" if taken else f"inputs/{path.name}"
+                self.write(copy, Scrubber([text := read_text(path)]).text(text))
+            items.append(item)
+        self.save()
+        return place
+
+    def _add_run(self, run: Any, role: evidence.Role, paths: list[Path], options: dict[str, Any]) -> dict[str, Any]:
+        known = self._loaded(run)
+        if known is not None and role == "input":
+            return known
+        added = [self._add(evidence.of_source(source, role)) for source in run.sources if source.files]
+        how = {
+            "loader": "load" if isinstance(run, Run) else "load_episodes",
+            "paths": [places.stored(path) for path in paths] or [self.record["evidence"][i]["path"] for i in added],
+            "options": self._encode(options, obstacles := []),
+            "evidence": added,
+        }
+        narrowed = any(other.sources is run.sources for other, _ in self._loads)
+        if obstacles or narrowed or not added or len(added) < len(run.sources):
+            how = {}
+        self._loads.append((run, known or how))
+        return known or how
+
+    def _loaded(self, run: Any) -> dict[str, Any] | None:
+        for other, how in self._loads:
+            if other is run or (isinstance(run, Run) and _same_but_for_judge(run, other)):
+                return how
+        return None
+
+    def _encode(self, value: Any, obstacles: list[str]) -> Any:
+        """An argument as JSON, with runs and files as pointers into the evidence."""
+        if hasattr(value, "sources"):
+            if how := self._add_run(value, "input", [], {}):
+                return {"$run": {**how, "judge": getattr(value, "judge", None)}}
+            obstacles.append("its run was filtered or built in memory")
+        elif isinstance(value, Path):
+            return {"$file": {"evidence": [self._add(evidence.of_path(value.absolute(), "input"))]}}
+        elif isinstance(value, dict) and all(isinstance(key, str) and not key.startswith("$") for key in value):
+            return {key: self._encode(item, obstacles) for key, item in value.items()}
+        elif isinstance(value, list | tuple | range):
+            return [self._encode(item, obstacles) for item in value]
+        elif value is None or isinstance(value, str | int | float) or getattr(value, "shape", None) == ():
+            return plain(value)
+        else:
+            obstacles.append(f"it was given a {type(value).__name__}")
+        return f"(a {type(value).__name__})"
+
+
+def _same_but_for_judge(run: Run, other: Any) -> bool:
+    return all(getattr(run, part) is getattr(other, part, None) for part in ("responses", "judgements", "sources"))
+
+
+def _or_shipped(path: StrPath, top: str) -> Path:
+    """A notebook started outside any workspace still finds its defaults."""
+    own, shipped = places.absolute(path), workspace.bundled(str(path))
+    return shipped if not own.exists() and Path(path).parts[:1] == (top,) and shipped.exists() else own
+
+
+def own_files(folder: Path) -> dict[str, str]:
+    """The hash of each file in an entry, but for its seal and the hidden files that editors leave."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return {name: file_digest(folder / name) for name in names if name != SEAL and "/." not in f"/{name}"}
+
+
+def write_entry(
+    kind: str,
+    *,
+    details: Mapping[str, Any] | None = None,
+    uses: Iterable[StrPath] = (),
+    note: str = "",
+    refers_to: Iterable[tuple[str, Path]] = (),
+) -> Path:
+    """Write and seal an entry that has no notebook, such as a lock. `refers_to` pairs a relation with an entry."""
+    inputs = [evidence.of_path(Path(path).absolute(), "input") for path in uses]
+    entry = Entry.create(kind, kind, {"note": note})
+    for item in inputs:
+        entry._add(item)
+    for relation, folder in refers_to:
+        entry.refer(relation, folder)
+    entry.record["details"] = entry.scrubber().value(plain(details or {}))
+    entry.finish("complete")
+    return entry.folder

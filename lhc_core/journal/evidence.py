@@ -1,0 +1,91 @@
+"""The files that an entry rests on: hash them, check them, and copy them as they were."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from lhc_core import workspace
+from lhc_core.errors import LhcError
+from lhc_core.hashing import file_digest
+from lhc_core.journal import places
+from lhc_core.records.entries import Evidence, FileRecord, check_relative
+from lhc_core.runs.model import Source
+from lhc_core.runs.store import HEADER, Store, is_run_folder
+
+Role = Literal["input", "output"]
+
+
+def of_source(source: Source, role: Role) -> Evidence:
+    """What was read of a loaded source."""
+    # A source's path has its links resolved; its label keeps a link in the workspace, such as results/ on another disk.
+    named = workspace.root() / source.label
+    path = named if named.resolve() == source.path.resolve() else source.path
+    return _describe(path, source.files, role, kind=source.kind, run_id=source.id)
+
+
+def of_path(path: Path, role: Role, *, may_change: bool = False) -> Evidence:
+    """A whole file, or a folder less its hidden files."""
+    if is_run_folder(path):
+        store = Store(path)
+        files = {path / name: n for name, n in {HEADER: (path / HEADER).stat().st_size, **store.lengths()}.items()}
+        return _describe(path, files, role, kind="run", run_id=store.header["id"])
+    if not path.exists():
+        remedy = "Check the path: a relative one starts at the workspace's root."
+        raise LhcError("does not exist", file=workspace.shown(path), remedy=remedy)
+    visible = (p for p in path.rglob("*") if not any(part.startswith(".") for part in p.relative_to(path).parts))
+    files = {file: file.stat().st_size for file in (visible if path.is_dir() else [path]) if file.is_file()}
+    return {**_describe(path, files, role, kind="files", run_id=None), "may_change": may_change}
+
+
+def _describe(path: Path, files: Mapping[Path, int], role: Role, *, kind: str, run_id: str | None) -> Evidence:
+    name = _name(path)
+
+    def file_name(file: Path) -> str:
+        for base in (path, path.resolve()):
+            if file.is_relative_to(base):
+                return _name(workspace.root() / name / file.relative_to(base), known=True)
+        return _name(file)
+
+    records: list[FileRecord] = [
+        {
+            "path": file_name(file),
+            "bytes": length,
+            "sha256": file_digest(file, length),
+            "append_only": file.suffix == ".jsonl" and is_run_folder(file.parent),
+        }
+        for file, length in sorted(files.items())
+    ]
+    return Evidence(role=role, path=name, kind=kind, run_id=run_id, may_change=False, copy=None, files=records)
+
+
+def _name(path: Path, *, known: bool = False) -> str:
+    try:
+        return check_relative(path.relative_to(workspace.root()).as_posix() if known else places.stored(path))
+    except ValueError:
+        remedy = "Name a file or folder below the root, with no backslash or control character in its name."
+        raise LhcError("cannot be recorded in the journal", file=ascii(workspace.shown(path)), remedy=remedy) from None
+
+
+def change(file: FileRecord) -> str | None:
+    """How a file differs from its record, in words. Records appended to a table are no difference."""
+    path = workspace.root() / file["path"]
+    if not path.is_file():
+        if file["path"].startswith(f"{places.OUTSIDE}/"):
+            return "is missing. It lay outside the workspace: put it, or a link to it, at this path"
+        return "is missing"
+    size = path.stat().st_size
+    if size < file["bytes"] and file["append_only"]:
+        return f"was cut short or changed: it has {size:,} of the {file['bytes']:,} bytes recorded"
+    if (size != file["bytes"] and not file["append_only"]) or file_digest(path, file["bytes"]) != file["sha256"]:
+        return "was changed"
+    return None
+
+
+def snapshot(files: Iterable[FileRecord], target: Path) -> None:
+    """Copy files below `target`, each cut to its recorded length."""
+    for file in files:
+        (copy := target / file["path"]).parent.mkdir(parents=True, exist_ok=True)
+        with (workspace.root() / file["path"]).open("rb") as source, copy.open("wb") as sink:
+            left = file["bytes"]
+            while block := source.read(min(left, 1 << 20)):
+                left -= sink.write(block)

@@ -1,0 +1,82 @@
+"""Headline figures as JSON, and how two of them differ."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from lhc_core.workspace import shown
+
+# Far below any digit that is shown, and far above what another processor or BLAS changes.
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
+
+
+def plain(value: Any) -> Any:
+    """`value` as strict JSON: a frame becomes a list of rows, and a missing number null. Raises TypeError otherwise."""
+    if isinstance(value, pd.Series):
+        value = value.to_frame()
+    if isinstance(value, pd.DataFrame):
+        labelled = any(value.index.names) or not pd.api.types.is_integer_dtype(value.index)
+        frame = value.reset_index(allow_duplicates=True) if labelled else value
+        return [plain(dict(zip(frame.columns, row, strict=True))) for row in frame.itertuples(index=False, name=None)]
+    for method in ("to_dict", "_asdict"):
+        if hasattr(value, method):
+            return plain(getattr(value, method)())
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {" ".join(map(str, k)) if isinstance(k, tuple) else str(k): plain(v) for k, v in value.items()}
+    if isinstance(value, list | tuple | range | set | frozenset):
+        return [plain(item) for item in (sorted(value, key=str) if isinstance(value, set | frozenset) else value)]
+    if isinstance(value, np.generic | np.ndarray):
+        return plain(value.tolist())
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, Path):
+        return shown(value)
+    if isinstance(value, str | date):
+        return str(value)
+    if isinstance(value, int):
+        return value
+    raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+
+
+class Difference(NamedTuple):
+    where: str
+    was: Any
+    now: Any
+
+    @property
+    def is_wording(self) -> bool:
+        return all(isinstance(text, str) and len(text.split()) > 3 for text in (self.was, self.now))
+
+    def __str__(self) -> str:
+        was, now = (f"{v:.7g}" if isinstance(v, float) else repr(v)[:300] for v in (self.was, self.now))
+        return f"{self.where} was {was}, and is now {now}"
+
+
+def differences(was: Any, now: Any, where: str) -> Iterator[Difference]:
+    """Where `now` departs from `was`. A key that only `now` has is no difference: later versions may report more."""
+    if isinstance(was, dict) and isinstance(now, dict):
+        for key, value in was.items():
+            yield from differences(value, now.get(key, "(absent)"), f"{where}.{key}")
+    elif isinstance(was, list) and isinstance(now, list):
+        if len(was) != len(now):
+            yield Difference(f"the length of {where}", len(was), len(now))
+        for index, (old, new) in enumerate(zip(was, now, strict=False)):
+            yield from differences(old, new, f"{where}[{index}]")
+    elif {type(was), type(now)} <= {int, float}:
+        if not math.isclose(was, now, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE):
+            yield Difference(where, was, now)
+    elif was != now or type(was) is not type(now):
+        yield Difference(where, was, now)

@@ -1,0 +1,69 @@
+"""Open a notebook's entry from inside its kernel, however that was started."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from IPython import get_ipython
+
+from lhc_core.errors import LhcWarning
+from lhc_core.journal import parameters, standing
+from lhc_core.journal.entry import Entry
+from lhc_core.records.entries import read_entry
+from lhc_core.views import show
+
+HANDOVER = "LHC_ENTRY"  # the folder of the entry that `lhc run` has opened for this kernel, and will seal
+_INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
+
+
+def open_entry(name: str) -> Entry:
+    """Start the journal entry of the notebook `name`, with its parameters.
+
+    Call it after the `parameters` cell, which is recognised by its `note`. The variables are set to what they were
+    meant to be (JSON text becomes a list), and a parameter that the notebook does not have is an error.
+    """
+    shell = get_ipython()
+    values = {}
+    if shell is not None:
+        _shorten_warnings()
+        values = _read_parameters(shell, name)
+        shell.user_ns.update(values)
+    if handed := os.environ.pop(HANDOVER, None):
+        entry = Entry(Path(handed), read_entry(Path(handed)), sealed_by_caller=True)
+        entry.set_parameters(values)
+    else:
+        entry = Entry.create("notebook", name, values)
+    if shell is not None:
+        show.notes(standing.retracted_twins(entry.record), "grave")
+    return entry
+
+
+def _read_parameters(shell: Any, notebook: str) -> dict[str, Any]:
+    """A kernel cannot see its notebook's tags, so the parameters are found in the cells that it has run."""
+    cells = shell.history_manager.input_hist_parsed[1:]
+    # Only papermill adds a cell, and it takes no input; a person may head their own cell the same way and run it twice.
+    attended = getattr(getattr(shell, "kernel", None), "_allow_stdin", True)
+    injected = [i for i, cell in enumerate(cells) if i and cell.startswith(_INJECTED) and not attended]
+    injected = [i for i in injected if "note" in parameters.declared(cells[i - 1])] or [
+        i for i in injected if "note" not in parameters.declared(cells[i])
+    ]
+    known: dict[str, parameters.Parameter] = {}
+    for index, cell in enumerate(cells):
+        names = parameters.declared(cell)
+        if index not in injected and ("note" in names or index + 1 in injected) and "open_entry(" not in cell:
+            known |= names
+    given = [*known, *(name for index in injected for name in parameters.declared(cells[index]))]
+    return parameters.interpret({name: shell.user_ns[name] for name in given if name in shell.user_ns}, known, notebook)
+
+
+def _shorten_warnings() -> None:
+    """Our warnings are sentences for the reader: without this, each starts with the path of a source file."""
+    default = warnings.formatwarning
+
+    def formatted(message: Warning | str, category: type[Warning], *args: Any, **kwargs: Any) -> str:
+        ours = issubclass(category, LhcWarning)
+        return f"Warning: {show.printable(message)}\n" if ours else default(message, category, *args, **kwargs)
+
+    if default.__module__ != __name__:
+        warnings.formatwarning = formatted

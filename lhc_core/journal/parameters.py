@@ -1,0 +1,117 @@
+"""A notebook's parameters: which it declares, what a given value means, and how it is written down."""
+
+import ast
+import json
+import math
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lhc_core.errors import LhcError, LhcWarning, suggest
+from lhc_core.journal import places
+from lhc_core.journal.figures import plain
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+class Parameter(NamedTuple):
+    default: Any  # None when it is not a literal
+    is_text: bool  # by its default or its annotation
+
+
+def declared(source: str) -> dict[str, Parameter]:
+    """The names that a cell assigns at its top level."""
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError):
+        return {}
+    found = {}
+    for statement in statements:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None:
+            default, annotation = None, ""
+            with suppress(ValueError, TypeError):
+                default = ast.literal_eval(statement.value)
+            if isinstance(statement, ast.AnnAssign):
+                annotation = ast.unparse(statement.annotation)
+            is_text = isinstance(default, str) or "str" in annotation.replace("|", " ").split()
+            for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+                if isinstance(target, ast.Name) and not target.id.startswith("_"):
+                    found[target.id] = Parameter(default, is_text)
+    return found
+
+
+def interpret(given: Mapping[str, Any], known: Mapping[str, Parameter], notebook: str) -> dict[str, Any]:
+    """Each value as the type that its default asks for. A name that the notebook lacks is an error."""
+    for name in given:
+        if name not in known:
+            raise LhcError(f"is not a parameter of the {notebook} notebook", field=name, remedy=suggest(name, known))
+    return {name: _interpret(name, value, known[name]) for name, value in given.items()}
+
+
+def _interpret(name: str, value: Any, parameter: Parameter) -> Any:
+    default = parameter.default
+    if name == "note":
+        return "" if value is None else str(value)
+    if isinstance(value, str) and value != default:
+        value = _parse(name, value, parameter)
+    elif parameter.is_text and isinstance(value, int | float):
+        if isinstance(value, float):
+            warnings.warn(
+                f"{name} is text, but arrived as the number {value}, and is read as '{value}'. "
+                f"If it is spelt otherwise, pass it with `papermill -r {name} ...` or with `lhc run`.",
+                LhcWarning,
+                stacklevel=2,
+            )
+        value = str(value)
+    return [value] if isinstance(default, list) and isinstance(value, str | int | float) else value
+
+
+def _parse(name: str, text: str, parameter: Parameter) -> Any:
+    default, word = parameter.default, text.strip()
+    if word.startswith(("[", "{")):
+        for read in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return plain(read(word))
+        remedy = 'Write a list as \'["a", "b"]\' and a mapping as \'{"key": "value"}\', with the quotes.'
+        raise LhcError(f"{text!r} is not valid JSON", field=name, remedy=remedy)
+    if word in ("None", "null") and not isinstance(default, str):
+        return None
+    if parameter.is_text or (isinstance(default, list) and any(isinstance(item, str) for item in default)):
+        return text
+    if isinstance(default, bool) or (default is None and word.lower() in ("true", "false")):
+        if word.lower() not in _TRUTH:
+            raise LhcError(f"is {text!r}, which is neither true nor false", field=name, remedy="Write true or false.")
+        return _TRUTH[word.lower()]
+    for number in (int, float):
+        with suppress(ValueError):
+            if math.isfinite(float(word)):
+                return number(word)
+    if isinstance(default, int | float):
+        raise LhcError(f"is {text!r}, which is not a number", field=name, remedy=f"Give a number, such as {default}.")
+    return text
+
+
+def recorded(value: Any) -> Any:
+    """A value as JSON, with each path named as entries name it."""
+    if isinstance(value, Mapping):
+        return {str(key): recorded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [recorded(item) for item in value]
+    if isinstance(value, Path) or (isinstance(value, str) and _is_path(value)):
+        return places.stored(value)
+    try:
+        return plain(value)
+    except TypeError:
+        return f"(a {type(value).__name__})"
+
+
+def _is_path(text: str) -> bool:
+    """Whether text is a path that tells of this machine. A prefix such as /no_think only looks like one."""
+    if not text.startswith(("/", "~/", "../")) or not text.isprintable() or len(text) > 1000:
+        return False
+    path = places.absolute(text)
+    with suppress(OSError):
+        return any(place.exists() for place in (path, *path.parents) if place.name)
+    return False

@@ -1,0 +1,110 @@
+"""An entry in a few lines, for people. In Markdown, whatever we did not write stands in code, where nothing is live."""
+
+import json
+import re
+from typing import Any
+
+from lhc_core.records.entries import EntryRecord, Figure
+from lhc_core.views.show import printable
+
+MAX_ROWS, MAX_CELL = 24, 70
+
+
+def status(record: EntryRecord) -> str:
+    return "incomplete" if record["status"] == "open" else record["status"]
+
+
+def when(record: EntryRecord) -> str:
+    return record["opened"][:19].replace("T", " ")
+
+
+def headline(record: EntryRecord) -> str:
+    """The entry's result in one line."""
+    sentences = [_sentence(figure["result"]) for figure in record["figures"]]
+    text = next(filter(None, [record["error"], record["answer"], *sentences]), "")
+    return " ".join(text.split())
+
+
+def _sentence(result: Any) -> str | None:
+    return str(result["sentence"]) if isinstance(result, dict) and result.get("sentence") else None
+
+
+def sections(record: EntryRecord) -> dict[str, str]:
+    """Plain text under each heading."""
+    git = record["git"]
+    state = {True: ", with uncommitted changes", False: "", None: ", changes unknown"}
+    commit = f"{git.get('commit')}{state[git.get('dirty')]}" if git else "not in a git repository"
+    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+    texts = {
+        "Error": record["error"],
+        "Answer": record["answer"],
+        "Reason" if record["kind"] == "retraction" else "Note": record["note"],
+        "Refers to": "\n".join(f"{link['relation']}: {link['entry']}" for link in record["refers_to"]),
+        "Details": _text({key: value for key, value in record["details"].items() if key != "hashes"}),
+        "Headline figures": "\n\n".join(map(_figure, record["figures"])),
+        "Parameters": "\n".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in record["parameters"].items()),
+        "Inputs and outputs": "\n".join(
+            f"{item['role']:6}  {item['path']}  ({size(sum(file['bytes'] for file in item['files']))})"
+            for item in record["evidence"]
+        ),
+        "Code": f"commit {commit}\n{versions}",
+    }
+    return {title: printable(text) for title, text in texts.items() if text}
+
+
+def size(n: int) -> str:
+    return f"{n / 1e6:,.1f} MB" if n >= 1e6 else f"{n / 1e3:.1f} kB"
+
+
+def _figure(figure: Figure) -> str:
+    caveat = f" (recorded, not recomputable: {figure['not_recomputable']})" if figure["not_recomputable"] else ""
+    return f"{figure['name']}{caveat}:\n{_sentence(figure['result']) or _text(figure['result']) or '(empty)'}"
+
+
+def _text(value: Any) -> str:
+    if _is_rows(value):
+        return table(value[:MAX_ROWS]) + (f"\n... {len(value) - MAX_ROWS} more rows" if value[MAX_ROWS:] else "")
+    if isinstance(value, dict):
+        return "\n".join(f"{k}:\n{_text(v)}" if _is_rows(v) else f"{k}: {_cell(v, 300)}" for k, v in value.items())
+    return "" if value == [] else _cell(value, 2000)
+
+
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
+
+
+def table(rows: list[dict[str, Any]], width: int = MAX_CELL) -> str:
+    """Rows as aligned text."""
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[_cell(name, width) for name in names], *([_cell(row.get(n), width) for n in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(c.ljust(w) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells)
+
+
+def _cell(value: Any, width: int) -> str:
+    if isinstance(value, list):
+        value = ", ".join(_cell(item, width) for item in value)
+    return clip("–" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value), width)
+
+
+def clip(text: str, width: int) -> str:
+    """One printable line of at most `width` characters."""
+    text = " ".join(printable(text).split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def code(text: str, width: int = 200) -> str:
+    """Text as an inline code span that is also safe inside a Markdown table."""
+    text = clip(text, width).replace("`", "'").replace("|", "¦").replace("<", "‹").rstrip("\\")
+    return f"`{text}`" if text else ""
+
+
+def markdown(record: EntryRecord) -> str:
+    """The entry's README. Indented code cannot be closed from inside, as a fence can."""
+    parts = [f"# {code(record['name'])}, {when(record)} UTC: {status(record)}"]
+    if record["status"] == "open":
+        parts.append("This entry was never sealed: its notebook is still running, or did not reach its end.")
+    for title, text in sections(record).items():
+        parts += [f"## {title}", re.sub(r"(?m)^(?=.)", "    ", text.strip())]
+    parts.append(f"`lhc verify {record['id']}` checks this entry, and says whether it was retracted later.")
+    return "\n\n".join(parts) + "\n"
