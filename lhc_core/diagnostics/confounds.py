@@ -7,6 +7,7 @@ import pandas as pd
 from lhc_core.diagnostics import inference, repeats, truncation
 from lhc_core.diagnostics.findings import Finding, arms_of, gravest_first
 from lhc_core.diagnostics.settings import model_arms
+from lhc_core.records import retractions
 from lhc_core.runs import Run
 
 Choice = str | Sequence[str] | None
@@ -24,9 +25,9 @@ def confounds(run: Run, a: str, b: str, *, gap: Choice = None, category: Choice 
 def design_findings(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
     """Faults in how these rows of `run.responses` came about, whatever their scores are."""
     for source in run.sources:
-        if source.retractions and (arms := arms_of(rows[rows["source"] == source.label])):
-            reasons = "; ".join(str(record["reason"]).rstrip(".") for record in source.retractions)
-            yield Finding("retracted", "grave", arms, f"{source.label} was retracted: {reasons}.", "Do not cite it.")
+        for record in source.retractions:
+            if arms := arms_of(rows[rows["source"] == source.label]):
+                yield _retracted(source.label, record, arms)
     yield from inference.mixed_judges(run, rows)
     models = rows[rows["arm"].isin(model_arms(run))]
     if models.empty:
@@ -40,3 +41,10 @@ def design_findings(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
     yield from repeats.pseudo_replication(run, models)
     yield from truncation.context_truncated(models)
     yield from truncation.truncated_responses(models)
+
+
+def _retracted(label: str, record: retractions.Retraction, arms: tuple[str, ...]) -> Finding:
+    evidence = retractions.line(label, record)
+    if record.get("scope") == "analysis":
+        return Finding("retracted", "warning", arms, evidence, "Check that the reason does not apply here too.")
+    return Finding("retracted", "grave", arms, evidence, "Do not cite these data.")

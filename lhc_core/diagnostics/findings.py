@@ -43,7 +43,8 @@ class Finding:
 
 
 def gravest_first(found: Iterable[Finding]) -> list[Finding]:
-    return sorted(found, key=lambda finding: (SEVERITIES.index(finding.severity), CODES.index(finding.code)))
+    """A retraction comes before everything else."""
+    return sorted(found, key=lambda f: (f.code != "retracted", SEVERITIES.index(f.severity), CODES.index(f.code)))
 
 
 def as_frame(found: Iterable[Finding]) -> pd.DataFrame:
