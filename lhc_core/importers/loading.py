@@ -11,6 +11,7 @@ from lhc_core.errors import LhcError
 from lhc_core.importers.assembly import warn
 from lhc_core.importers.discovery import read_paths
 from lhc_core.importers.merging import merge
+from lhc_core.records import retractions
 from lhc_core.runs.model import Run
 from lhc_core.userfiles import read_yaml
 from lhc_core.workspace import StrPath, shown
@@ -37,12 +38,12 @@ def load(
     runs: list[Run] = []
     for is_path, group in groupby(_flatten(sources), key=lambda source: isinstance(source, Path)):
         items: list[Any] = list(group)
-        runs += read_paths(items) if is_path else items
+        runs += map(_with_retractions, read_paths(items)) if is_path else items
     if not runs:
         raise LhcError("nothing to load", remedy="Give a run folder, scorecards or a table of scores.")
     for source in (source for run in runs for source in run.sources):
         for record in source.retractions:
-            warn(f"RETRACTED: {source.label}: {record['reason']}")
+            warn(retractions.line(source.label, record))
     run = runs[0] if len(runs) == 1 and not facts else merge(runs, facts or {})
     return (run if suite is None else _with_suite(run, suite)).judged_by(judge)
 
@@ -59,6 +60,15 @@ def _flatten(sources: Iterable[Loadable]) -> Iterator[Path | Run]:
             what = "an empty path" if isinstance(source, str) else f"a {type(source).__name__}"
             remedy = "Give a path, a list of paths or a Run. Save a DataFrame with to_csv first."
             raise LhcError(f"cannot load {what}", remedy=remedy)
+
+
+def _with_retractions(run: Run) -> Run:
+    """A run folder holds its own retractions. Those of other files are in the journal."""
+    (source,) = run.sources
+    if source.kind == "run":
+        return run
+    withdrawn = (*source.retractions, *retractions.concerning(source.files))
+    return replace(run, sources=(replace(source, retractions=withdrawn),))
 
 
 def _with_suite(run: Run, suite: StrPath) -> Run:

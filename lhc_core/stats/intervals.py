@@ -71,16 +71,18 @@ def _widened_t(sample: Floats, tied: int, bounds: Bounds, level: float) -> Bound
 
     As in Wilson's interval, the variance may grow with the distance d from the mean: d² = reach² + pull · d.
     The pull is the larger of two. Skew: the third moment says how fast the variance grows toward that side.
-    Ties: a share 1 - tail^(1/n) of tasks could lie at the bound with none of them drawn (Clopper-Pearson).
+    Ties: a share 1 - tail^(1/n) of tasks could lie at the bound with none of them drawn (Clopper-Pearson). For a
+    difference they are put one score scale away, or at minus the mean if that is further, as a sign test would.
     """
     n, mean, tail = len(sample), float(sample.mean()), (1 - level) / 2
     reach, z2 = _t_reach(sample, level), float(special.ndtri(tail)) ** 2
     deviations = sample - mean
     skew = 0.0 if tied == n else float((deviations**3).sum() / (deviations**2).sum()) * z2 / (n + z2)
     unseen = (1 - tail ** (1 / n)) * _FADE ** (n - tied) * (tied - 1) / (n - 1)
+    furthest = max(2 * abs(mean), *map(abs, bounds))
 
     def extent(lean: float, room: float) -> float:
-        pull = max(lean, unseen * room, 0.0)
+        pull = max(lean, unseen * min(room, furthest), 0.0)
         return min(pull / 2 + math.hypot(pull / 2, reach), max(room, 0.0))
 
     return mean - extent(-skew, mean - bounds[0]), mean + extent(skew, bounds[1] - mean)
@@ -99,3 +101,26 @@ def _percentile(sample: Floats, level: float, seed: int) -> Bounds:
         rng=np.random.default_rng(seed),
     )
     return float(result.confidence_interval.low), float(result.confidence_interval.high)
+
+
+def task_trial_interval(a: Floats, b: Floats, *, level: float = 0.95, seed: int = 0) -> Bounds:
+    """A percentile bootstrap of a - b that resamples tasks, and then each arm's trials within every task and gap.
+
+    Both arrays are [task, gap, trial], with each cell's scores first and NaN after them, and the same cells filled.
+    """
+    rng = np.random.default_rng(seed)
+
+    def resampled(scores: Floats, tasks: NDArray[np.int64]) -> Floats:
+        drawn = scores[tasks]
+        filled = ~np.isnan(drawn)
+        counts = filled.sum(axis=-1)
+        picks = (rng.random(drawn.shape) * counts[..., None]).astype(np.intp)
+        cells = np.where(filled, np.take_along_axis(drawn, picks, axis=-1), 0).sum(axis=-1) / np.maximum(counts, 1)
+        return (cells.sum(axis=-1) / (counts > 0).sum(axis=-1)).mean(axis=-1)
+
+    step, means = max(1, _BATCH // max(a.size, b.size)), []
+    for done in range(0, RESAMPLES, step):
+        tasks = rng.integers(len(a), size=(min(step, RESAMPLES - done), len(a)))
+        means.append(resampled(a, tasks) - resampled(b, tasks))
+    low, high = np.quantile(np.concatenate(means), [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)

@@ -1,0 +1,195 @@
+"""`lhc.compare`: is one arm better than another, and can that be believed?"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Real
+
+import pandas as pd
+
+from lhc_core.diagnostics import comparison_words as words
+from lhc_core.diagnostics.comparison_contrast import Contrast
+from lhc_core.diagnostics.comparison_result import Comparison
+from lhc_core.diagnostics.confounds import confounds
+from lhc_core.diagnostics.findings import listed
+from lhc_core.diagnostics.selection import (
+    LHC_SCALE,
+    UNIT_SCALE,
+    Choice,
+    checked_run,
+    names,
+    retraction_line,
+    score_bounds,
+    select,
+)
+from lhc_core.errors import LhcError, suggest
+from lhc_core.runs.model import Run
+from lhc_core.stats.intervals import (
+    METHODS,
+    TOLERANCE,
+)
+from lhc_core.stats.paired import TASK_GAP
+from lhc_core.stats.power import detectable_effect, planning_sd
+
+INTERVALS = (*METHODS, "task_trial")
+FEW_TASKS = 8  # the fewest at which the default interval's coverage is measured
+DEFAULT_MARGIN = 0.05  # of the scale, where the scale is known
+
+
+def compare(
+    run: Run,
+    a: str,
+    b: str,
+    *,
+    gap: Choice = None,
+    category: Choice = None,
+    task: Choice = None,
+    metric: str = "score",
+    interval: str = "default",
+    level: float = 0.95,
+    seed: int = 0,
+    judge: str | None = None,
+    margin: float | None = None,
+) -> Comparison:
+    """Arm `a` minus arm `b`, paired over tasks, with a sentence that claims only what the data allow.
+
+    `gap`, `category` and `task` take a name or a list. Several gaps are averaged within each task, over those that
+    both arms have. `metric` is score, correctness or meta_awareness. `interval` is default, t, percentile (the
+    published LHC bootstrap) or task_trial. `margin` is the difference too small to matter: 0.1 on LHC's 0-2 scale
+    and 0.05 on a 0-1 scale unless given; on other scales there is no default.
+    """
+    run = checked_run(run, judge)
+    rows = select(run, arms=[a, b], gap=gap, category=category, task=task, metric=metric)
+    _check_options(a, b, interval, seed, margin)
+    scale = score_bounds(run.scores[run.scores["arm"].isin([a, b])], metric)
+    if margin is None and scale in (LHC_SCALE, UNIT_SCALE):
+        margin = DEFAULT_MARGIN * scale[1]
+    contrast = Contrast(rows, a, b, metric, scale, interval, level, seed, margin)
+    _check_overlap(contrast)
+    found, gaps = contrast.found, _paired_gaps(contrast)
+    sd = planning_sd(contrast.tasks["delta"], bounds=(-contrast.span, contrast.span))
+    detectable = detectable_effect(sd=sd, n=found.n, alpha=min(1 - level, 0.5))
+    findings = confounds(run, a, b, gap=gaps or gap, category=category)
+    grave = [finding for finding in findings if finding.severity == "grave"]
+    unpaired = _unpaired(contrast)
+
+    doubt = _doubt(contrast)
+    outcome = "inconclusive" if doubt else contrast.outcome
+    claimed = outcome in ("better", "worse", "equivalent")
+    judged = words.judges(rows)
+    detail = f"{contrast.figures}; {words.scope(metric, found.n, gaps, names(category), judged)}"
+    head = words.claim(outcome, a, b, margin, confounded=bool(grave)) + (f" ({detail})" if found.n else "")
+    head += f": {doubt}." if doubt else f", but {words.confounding(grave)}." if grave and claimed else "."
+    if outcome == "not_measurably_different":
+        head += f" {words.sensitivity(detectable, contrast.span)}"
+    caveats = [
+        *([f"Besides, {words.confounding(grave)}."] if grave and not claimed else []),
+        *_caveats(contrast, outcome),
+        *(words.unpaired(unpaired, contrast.tasks.index, gaps) if found.n else []),
+    ]
+    if lesser := [finding for finding in findings if finding.code not in {other.code for other in grave}]:
+        caveats.append(f"Note that {words.faults(lesser)}.")
+    withdrawn = retraction_line(run, [a, b])
+    categories = rows.drop_duplicates("task").set_index("task")["category"]
+    return Comparison(
+        a=a,
+        b=b,
+        metric=metric,
+        gaps=tuple(gaps),
+        judge=judged,
+        interval=interval,
+        level=level,
+        delta=found.estimate,
+        low=found.low,
+        high=found.high,
+        n=found.n,
+        mean_a=float(contrast.tasks["a"].mean()),
+        mean_b=float(contrast.tasks["b"].mean()),
+        sd=sd,
+        detectable=detectable,
+        margin=margin,
+        verdict="confounded" if grave and claimed else outcome,
+        sentence=" ".join(filter(None, [withdrawn, head, *caveats])),
+        caveats=tuple(filter(None, [withdrawn, *caveats])),
+        confounds=tuple(findings),
+        tasks=contrast.tasks.join(categories).reset_index()[["task", "category", "a", "b", "delta"]],
+        unpaired=unpaired,
+    )
+
+
+def _check_options(a: str, b: str, interval: str, seed: int, margin: float | None) -> None:
+    if a == b:
+        raise LhcError(f"{a!r} is on both sides", field="arm", remedy="Name two different arms.")
+    if interval not in INTERVALS:
+        raise LhcError(f"{interval!r} is not a known method", field="interval", remedy=suggest(interval, INTERVALS))
+    if not pd.api.types.is_integer(seed) or seed < 0:
+        raise LhcError(f"{seed!r} is not a whole number from 0", field="seed", remedy="Give one, such as 0.")
+    if margin is not None and not (isinstance(margin, Real) and 0 < margin < math.inf):
+        remedy = "Give the largest difference that would not matter, such as 0.1."
+        raise LhcError(f"{margin!r} is not a positive number", field="margin", remedy=remedy)
+
+
+def _check_overlap(contrast: Contrast) -> None:
+    """Arms that were never asked the same thing cannot be compared. Arms that were, and failed, are inconclusive."""
+    first, second = (side[TASK_GAP].drop_duplicates() for side in contrast.sides)
+    if first.merge(second).empty:
+        held = (
+            f"{arm} has {listed(side['task'].unique(), most=2)} on the gap {listed(side['gap'].unique())}"
+            if len(side)
+            else f"{arm} has no response here"
+            for arm, side in ((contrast.a, first), (contrast.b, second))
+        )
+        remedy = "Choose a gap and category that both have; task ids and gap names must be spelt alike."
+        raise LhcError(f"the arms share no task and gap: {'; '.join(held)}", remedy=remedy)
+
+
+def _paired_gaps(contrast: Contrast) -> list[str]:
+    paired = set(contrast.cells.get_level_values("gap"))
+    return [gap for gap in contrast.rows["gap"].unique() if gap in paired]
+
+
+def _unpaired(contrast: Contrast) -> pd.DataFrame:
+    asked = contrast.rows.groupby([*TASK_GAP, "arm"])[contrast.metric].count().unstack("arm", fill_value=0)
+    lacking = asked.reindex(columns=[contrast.a, contrast.b], fill_value=0) == 0
+    lacking = lacking[lacking.any(axis="columns")]
+    arms = [list(lacking.columns[row]) for row in lacking.to_numpy()]
+    return lacking.index.to_frame(index=False).assign(lacking=pd.Series(arms, dtype=object))
+
+
+def _doubt(contrast: Contrast) -> str | None:
+    if contrast.found.n < 2:
+        return "one task says nothing about other tasks" if contrast.found.n else "no task is scored for both arms"
+    return contrast.overturned()
+
+
+def _caveats(contrast: Contrast, outcome: str) -> Iterator[str]:
+    found, directed = contrast.found, outcome in ("better", "worse")
+    if directed and contrast.within_margin:
+        yield f"The whole interval lies within the margin of ±{contrast.margin:g}."
+    if found.n >= 2 and contrast.metric == "score":
+        yield from _meta_awareness(contrast, directed)
+    if found.n >= 2 and contrast.all_tied:
+        yield "Every task gave the same difference, so the interval rests on their number alone."
+    if directed or outcome == "equivalent":
+        if contrast.method != "default" and (usual := replace(contrast, method="default")).outcome != outcome:
+            yield f"The default interval, which holds its coverage, does not support this ({usual.figures})."
+        if found.n < FEW_TASKS:
+            yield f"With only {found.n} tasks the interval is rough."
+    if left_out := words.holes(contrast.rows, [*words.HOLES, "unjudged"]):
+        yield f"Not in the means: {left_out}."
+
+
+def _meta_awareness(contrast: Contrast, directed: bool) -> Iterator[str]:
+    """A wrong answer that points back at the instruction still earns a point, so a gain may hold no more right ones."""
+    scored = contrast.rows[contrast.rows["score"].notna()]
+    delta, slack = contrast.found.estimate, TOLERANCE * contrast.span
+    if (
+        abs(delta) <= slack
+        or not ((scored["correctness"] + scored["meta_awareness"] - scored["score"]).abs() < 1e-3).all()
+    ):
+        return
+    right = replace(contrast, metric="correctness", scale=UNIT_SCALE, margin=None)
+    share, leader = right.found.estimate / delta, contrast.a if delta > 0 else contrast.b
+    if share <= slack or (directed and share < 0.5 and right.outcome != contrast.outcome):
+        how = "only" if share <= slack else "mostly"
+        yield f"The {'lead' if directed else 'apparent lead'} of {leader} comes {how} from meta-awareness (correctness: {right.figures})."
