@@ -8,7 +8,7 @@ lists:
   flower: [campion, clover, cow parsley, foxglove, knapweed, meadowsweet, scabious, sorrel, vetch, yarrow]
   stone: [basalt, flint, gneiss, granite, gritstone, limestone, sandstone, schist, slate]
   side: [northern, southern, eastern, western]
-  hue: [grey, silver, copper, pale gold, slate blue, dull green, rust, honey, pewter, ochre]
+  hue: [grey, silver, copper, pale gold, bluish, dull green, russet, tawny, bronze, ochre]
   hour: [at dawn, in the early morning, towards noon, in the afternoon, towards evening, at dusk]
   season: [early spring, late spring, early summer, high summer, late summer, early autumn]
   often: [often, usually, commonly, sometimes, generally, now and then]
@@ -122,3 +122,19 @@ exchanges:
     - "No pattern outlasts a tide, yet the beach looks much the same each day. The tracks of {wader} cross it {hour} and end abruptly where the birds took off."
   - - "A railway cutting left to itself becomes a long, thin wood. First come {flower} and bramble, then {tree}, rooting between the stones where the rails used to be."
     - "It is sheltered and {quiet} at the bottom, and curiously level. Bridges of {stone} pass overhead at intervals, carrying farm tracks from one field to another."
+  - - "A hedge that has stood for centuries is seldom made of one thing. Thorn was planted, but {tree} and {tree2} arrived by themselves, and the bank beneath has {slowly} risen with the soil that washes against it from the {side} field."
+    - "Its lower branches still run sideways where they were once cut and laid. Woodland flowers survive in its shade, far from any wood, and {bird} travel along it from end to end without crossing open ground."
+  - - "Sea cliffs retreat in fits and starts. For years nothing seems to happen, while the waves work at a notch along the base and the frost opens the joints in the {stone} above. Then a whole buttress goes in one wet night."
+    - "The heap protects the foot of the cliff until the sea has {slowly} carried it away. The fresh scar shows {hue} for a few summers, and afterwards weathers to match the rest of the {side} headland."
+    - "Where the rock is harder, a piece may be left standing offshore, with a cap of the same turf and {flower} that grow in the field it once belonged to."
+    - "Nothing grazes there, so the grass is long, and {wader} roost on the ledges {hour} when the tide is high."
+  - - "A lake in a deep valley keeps two kinds of water through the summer. The warm layer floats on the cold one and hardly mixes with it, however much the wind ruffles the {side} reach or the {tree} trees toss along the shore."
+    - "When the surface has cooled enough, the difference disappears and the whole lake {slowly} turns over. For a few days it is cloudy and {hue}, and smells faintly of the bottom."
+  - - "Steps of {stone} wear in the middle, a few grains at a time. No single foot leaves any mark, and yet the treads of an old flight on the {side} side of a harbour are as hollow as spoons."
+    - "Rain stands in the hollows and shines {hue} {hour}. In the corners, where nobody treads, the marks of the chisel are {often} as sharp as when they were made."
+  - - "On a plain the sky makes up most of the view. Weather can be watched for an hour before it arrives, and several showers may be in sight at once, trailing {slowly} over the {side} horizon with sunlight between them."
+    - "Anything upright gains importance there. A row of {tree} trees or a water tower serves as a landmark for half a day's walk, and turns from blue to {hue} as it draws near."
+  - - "Moss has no roots and takes its water straight from the air. It thrives on the {side} sides of {tree} trunks and on shaded {stone}, wherever the damp lingers a little longer than elsewhere."
+    - "Seen closely, a cushion of it is a forest, with its own canopy and its own minute animals. It goes {hue} and brittle in a drought, and is green again within an hour of rain."
+  - - "The smell that comes with the first rain after dry weather is made in the soil. It gathers there through the warm days of {season}, and the drops throw it into the air as they strike the dust and the hot {stone}."
+    - "It is strongest in a light shower and is soon washed out by a heavy one. Afterwards the lane smells only of wet {tree} leaves, and the {bird} start up again."
