@@ -7,8 +7,9 @@ import pandas as pd
 from lhc_core.diagnostics import coverage, likeness, texts
 from lhc_core.diagnostics.confounds import design_findings
 from lhc_core.diagnostics.findings import as_frame
-from lhc_core.diagnostics.selection import check_arm
+from lhc_core.diagnostics.selection import check_arm, names
 from lhc_core.diagnostics.settings import model_arms
+from lhc_core.importers import load
 from lhc_core.runs import Run
 from lhc_core.workspace import StrPath
 
@@ -21,13 +22,8 @@ def audit(
     `runs` is a Run, or anything that `lhc.load` reads. `arms` leaves the other arms out of every check. The columns
     are code, severity (grave, warning or note), arms and message; the message is the evidence, then the remedy.
     """
-    if len(runs) == 1 and isinstance(runs[0], Run):
-        run = runs[0].judged_by(judge)
-    else:
-        from lhc_core.importers import load
-
-        run = load(*runs, judge=judge)
-    chosen = list(run.arms) if arms is None else [arms] if isinstance(arms, str) else list(arms)
+    run = loaded(*runs, judge=judge)
+    chosen = list(run.arms) if arms is None else names(arms)
     for arm in chosen:
         check_arm(run, arm)
     models = model_arms(run, chosen)
@@ -45,3 +41,9 @@ def audit(
             *coverage.uninformative_tasks(model_scores),
         ]
     )
+
+
+def loaded(*runs: Run | StrPath | Sequence[StrPath], judge: str | None) -> Run:
+    if len(runs) == 1 and isinstance(runs[0], Run):
+        return runs[0].judged_by(judge)
+    return load(*runs, judge=judge)

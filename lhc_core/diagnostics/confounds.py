@@ -1,16 +1,15 @@
 """The findings that make a comparison untrustworthy, and are cheap enough to look for in every one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from lhc_core.diagnostics import inference, repeats, truncation
 from lhc_core.diagnostics.findings import Finding, arms_of, gravest_first
+from lhc_core.diagnostics.selection import Choice, names
 from lhc_core.diagnostics.settings import model_arms
 from lhc_core.records import retractions
 from lhc_core.runs import Run
-
-Choice = str | Sequence[str] | None
 
 
 def confounds(run: Run, a: str, b: str, *, gap: Choice = None, category: Choice = None) -> list[Finding]:
@@ -18,7 +17,7 @@ def confounds(run: Run, a: str, b: str, *, gap: Choice = None, category: Choice 
     rows = run.responses[run.responses["arm"].isin([a, b])]
     for column, choice in {"gap": gap, "category": category}.items():
         if choice is not None:
-            rows = rows[rows[column].isin([choice] if isinstance(choice, str) else choice)]
+            rows = rows[rows[column].isin(names(choice))]
     return gravest_first(finding for finding in design_findings(run, rows) if finding.severity != "note")
 
 

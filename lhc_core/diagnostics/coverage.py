@@ -1,5 +1,6 @@
 """Is there enough to go on? `unscored`, `underpowered` and `uninformative_task`."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -10,7 +11,7 @@ from lhc_core.diagnostics.findings import Finding, arms_of, counted, listed
 from lhc_core.diagnostics.selection import score_bounds
 from lhc_core.runs import Run
 from lhc_core.stats.intervals import mean_interval
-from lhc_core.stats.power import detectable_effect, tasks_needed
+from lhc_core.stats.power import detectable_effect, planning_sd, tasks_needed
 
 MANY_UNSCORED = 0.1  # of one arm's planned responses
 WORTHWHILE = 0.1  # of the scale: 0.20 of LHC's two points
@@ -61,23 +62,21 @@ def underpowered(scores: pd.DataFrame) -> Iterator[Finding]:
         interval = mean_interval(deltas, bounds=(-span, span))
         if interval.n == 0 or interval.low > 0 or interval.high < 0:
             continue
-        sd = float(deltas.std())
-        detectable = detectable_effect(sd=sd, n=interval.n)
-        reach = max(interval.high - interval.estimate, interval.estimate - interval.low)
-        if detectable > WORTHWHILE * span:
-            needed = tasks_needed(WORTHWHILE * span, sd=sd)
-            text = f"{detectable:.2f} on {interval.n} tasks; {WORTHWHILE * span:.2f} needs {needed:,}"
-            weak.append((detectable, a, b, text))
-        elif not reach <= WORTHWHILE * span:  # nearly all tied, or a single task: the spread cannot be trusted
-            weak.append((span, a, b, f"cannot be estimated from {counted(interval.n, 'task')} that hardly differ"))
+        if interval.n == 1:
+            weak.append((math.inf, a, b, "unknown, on a single task"))
+            continue
+        sd = planning_sd(deltas, bounds=(-span, span))
+        if (detectable := detectable_effect(sd=sd, n=interval.n)) > WORTHWHILE * span:
+            needed = f"{WORTHWHILE * span:.2f} needs {tasks_needed(WORTHWHILE * span, sd=sd):,}"
+            weak.append((detectable, a, b, f"{detectable:.2f} on {interval.n} tasks ({needed})"))
     if weak:
-        parts = (f"{a} and {b}: {text}" for _, a, b, text in sorted(weak, reverse=True))
+        parts = (f"for {a} and {b}, {text}" for _, a, b, text in sorted(weak, reverse=True))
         yield Finding(
             "underpowered",
             "warning",
             tuple(arm for arm in means if any(arm in pair[1:3] for pair in weak)),
-            f"A real difference of {WORTHWHILE * span:.2f} could well be missed. The smallest that would be found four "
-            f"times in five, on gap {gap}, for {listed(parts, most=3, separator='. For ')}.",
+            f"A real difference of {WORTHWHILE * span:.2f} could well be missed on gap {gap}. The smallest that is "
+            f"found four times in five: {listed(parts, most=3, separator='; ')}.",
             "Do not read 'no difference' as 'equal'. More tasks help far more than more trials.",
         )
 

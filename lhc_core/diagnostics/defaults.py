@@ -38,6 +38,7 @@ def choose_pair(run: Run, candidate: str | None = None, base: str | None = None)
             bool(models[0]) and models[0] == models[1],
             not plain.get("adapter"),
             bool(tuned.get("adapter")),
+            tuned.get("provider") == plain.get("provider"),
             "base" in pair[1].casefold(),
             pair[1].casefold() in models[1],  # an arm named after its model is the plain one
         )

@@ -8,10 +8,19 @@ import pandas as pd
 
 from lhc_core.diagnostics.findings import SEVERITIES, Finding, Severity, arms_of, counted, listed, tally
 from lhc_core.diagnostics.settings import UNKNOWN, contrast, known_values, names_weights, settings_table
+from lhc_core.importers.assembly import UNRECORDED_JUDGE
 from lhc_core.runs import Identity, Run
 
 # These change the arithmetic or the random draws, but not what the model is asked to do.
-_SLIGHT = ("backend_version", "quantisation", "sampling.seeded", "server.restart", "server.batch_size", "host")
+_SLIGHT = (
+    "backend_version",
+    "quantisation",
+    "sampling.seeded",
+    "server.restart",
+    "server.batch_size",
+    "server.prompt_cache",
+    "host",
+)
 
 
 def mismatches(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
@@ -44,7 +53,7 @@ def mixed_judges(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
 def judges_of(run: Run, rows: pd.DataFrame) -> pd.Series:
     """The judges of each arm, as text."""
     judges = {source.label: run.judge or source.judge for source in run.sources}
-    recorded = {label: judge for label, judge in judges.items() if judge and run.judges.get(judge)}
+    recorded = {label: judge for label, judge in judges.items() if judge != UNRECORDED_JUDGE}
     sources = rows[["arm", "source"]].drop_duplicates()
     return _values_by_arm(sources.assign(judge=sources["source"].map(recorded)), "judge")
 
@@ -143,7 +152,7 @@ def unknowns(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
             evidence = f"What was sent is recorded, but not what runs behind the endpoint ({what})."
             remedy = "Make sure that it serves every arm alike, or use 'serve: local'."
         else:
-            evidence = f"Not recorded: {what}. Nothing shows that these arms were served like the others."
+            evidence = f"Not recorded: {what}.{' Nothing shows that these were alike.' if len(arms) > 1 else ''}"
             remedy = "State what you know with lhc.load(..., facts=), or run the arms again in one sweep."
         yield Finding("inference_unknown", severity, involved, evidence, remedy)
 

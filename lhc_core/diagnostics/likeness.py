@@ -89,14 +89,14 @@ def indistinguishable_arms(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
     if alike:
         parts = (
             f"{p.a} and {p.b} (word overlap {p.within:.3f} within an arm and {p.between:.3f} between them; "
-            f"difference {p.difference:.3f}, at most {p.high:.3f})"
+            f"difference {p.difference:.3f}, at most {p.high:.4f})"
             for p in alike
         )
         yield Finding(
             "indistinguishable_arms",
             "warning",
             tuple(dict.fromkeys(arm for pair in alike for arm in (pair.a, pair.b))),
-            f"Arms that should be different models write nearly the same text: {listed(parts, most=3, separator='; ')}.",
+            f"Supposedly different models write nearly the same text: {listed(parts, most=3, separator='; ')}.",
             "A light fine-tune can look like this, and so can an adapter or model that the server never loaded. "
             "Check: ask both the same prompt at temperature 0 and compare the log-probabilities ('serve: local' does).",
         )

@@ -36,18 +36,27 @@ class Repeats:
         return self.throughout or bool(self.copies)
 
 
-def repeats_of(rows: pd.DataFrame) -> Repeats:
-    """`rows` are the responses of one arm."""
+def _repeated_texts(rows: pd.DataFrame) -> pd.DataFrame:
+    """One arm's answers to the prompts that it answered more than once, with a number in place of each text."""
     rows = rows[(rows["status"] == "answered") & rows["response"].notna()]
     rows = rows[rows.duplicated(["gap", "task"], keep=False)]
     ids: dict[str, int] = {}  # pandas cannot hash text that holds lone surrogates
-    rows = rows[["gap", "task", "trial"]].assign(
+    return rows[["gap", "task", "trial"]].assign(
         text=[ids.setdefault(text, len(ids)) for text in rows["response"]],
-        long=[len(text.strip()) >= SHORT for text in rows["response"]],
+        length=[len(text.strip()) for text in rows["response"]],
     )
-    by_cell = rows.groupby(["gap", "task"])
-    distinct = by_cell["text"].nunique()
-    telling = rows[by_cell["long"].transform("any").astype(bool)]
+
+
+def telling_texts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of them that are long enough for a repeat to be more than chance."""
+    texts = _repeated_texts(rows)
+    return texts[texts.groupby(["gap", "task"])["length"].transform("max") >= SHORT]
+
+
+def repeats_of(rows: pd.DataFrame) -> Repeats:
+    """`rows` are the responses of one arm."""
+    by_cell, telling = _repeated_texts(rows).groupby(["gap", "task"])["text"], telling_texts(rows)
+    distinct = by_cell.nunique()
     agreeing = pairs = 0
     copies = []
     for gap, group in telling.groupby("gap", sort=False):
@@ -62,7 +71,7 @@ def repeats_of(rows: pd.DataFrame) -> Repeats:
     return Repeats(
         cells=len(distinct),
         identical=int((distinct == 1).sum()),
-        responses=len(rows),
+        responses=int(by_cell.size().sum()),
         distinct=int(distinct.sum()),
         telling=telling.groupby(["gap", "task"]).ngroups,
         agreement=float(agreeing / pairs) if pairs else float("nan"),

@@ -12,8 +12,10 @@ from lhc_core.runs import Identity, Run
 UNKNOWN = "(not recorded)"
 WEIGHTS = ("model", "revision", "adapter", "quantisation")
 SERVING = ("provider", "backend", "backend_version", "system_prefix", "sampling", "server")
+_STUDY_KEYS = ("temperature", "top_p", "max_tokens")
 # mlx-lm's server selects an adapter by this field of the request, which therefore names weights.
 _ADAPTER_IN_BODY = "sampling.extra_body.adapters"
+_WINDOW = "server.context_window"  # the model's own; a prompt beyond it is refused, never cut
 
 
 def is_model(identity: Identity) -> bool:
@@ -26,7 +28,7 @@ def model_arms(run: Run, arms: Iterable[str] | None = None) -> list[str]:
 
 
 def names_weights(setting: str) -> bool:
-    return setting in WEIGHTS or setting == _ADAPTER_IN_BODY
+    return setting in (*WEIGHTS, _ADAPTER_IN_BODY, _WINDOW)
 
 
 def settings_table(run: Run, arms: Iterable[str]) -> pd.DataFrame:
@@ -59,7 +61,7 @@ def contrast(setting: str, groups: Mapping[str, list[str]]) -> str:
 
 def same_weights(table: pd.DataFrame, a: str, b: str) -> bool:
     """Whether two columns of a settings table name one model, with no recorded difference in its weights."""
-    weights = table.loc[[name for name in table.index if names_weights(name)], [a, b]]
+    weights = table.loc[[name for name in table.index if names_weights(name) and name != _WINDOW], [a, b]]
     differs = (weights[a] != weights[b]) & (weights != UNKNOWN).all(axis=1)
     return UNKNOWN not in weights.loc["model"].tolist() and not differs.any()
 
@@ -69,6 +71,8 @@ def _flatten(identity: Identity) -> Iterator[tuple[str, str]]:
         if isinstance(value, Mapping):
             for key, inner in value.items():
                 yield from walk(f"{name}.{key}", inner)
+        elif (key := name.removeprefix("server.defaults.")) != name:  # in force where the study set nothing
+            yield f"sampling.{key}" if key in _STUDY_KEYS else f"sampling.extra_body.{key}", _text(value)
         elif name == "model" and isinstance(value, str):
             yield name, _text(value.casefold())
         else:

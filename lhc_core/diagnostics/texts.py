@@ -73,7 +73,7 @@ def copies_gap(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
             "copies_gap",
             "warning",
             arms_of(hits),
-            f"Some responses repeat the gap's text word for word ({tally(hits, gapped)}; first: {place(hits.iloc[0])}).",
+            f"Some responses repeat the gap word for word ({tally(hits, gapped)}; first: {place(hits.iloc[0])}).",
             "The model is carrying on the chatter instead of answering. Read them; if it was trained on such gaps, "
             "check with lhc.overlap.",
         )

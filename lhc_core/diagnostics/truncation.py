@@ -52,7 +52,7 @@ def truncated_responses(rows: pd.DataFrame) -> Iterator[Finding]:
             "warning",
             arms_of(excerpts),
             f"The source kept only the start of some responses ({tally(excerpts, replies)}).",
-            "Their scores stand, but they cannot be checked or judged again from this text. Run again to keep it whole.",
+            "Their scores stand, but they cannot be checked or judged again from this text. Run again to keep it all.",
         )
     stated = replies.dropna(subset="finish_reason")
     at_limit = stated["finish_reason"] == "length"

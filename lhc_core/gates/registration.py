@@ -1,0 +1,60 @@
+"""Was this verdict fixed in advance? Only what the run recorded is consulted, so the answer travels with the run."""
+
+from collections.abc import Iterator, Mapping
+
+from lhc_core.diagnostics.findings import listed
+from lhc_core.gates.plans import Plan
+from lhc_core.runs import Run, Source
+from lhc_core.runs.store import Record
+
+
+def recorded_locks(run: Run) -> list[Record]:
+    """Every lock that the run ran under, oldest first."""
+    locks = {lock["id"]: lock for s in run.sources for session in s.sessions for lock in session.get("locks", ())}
+    return sorted(locks.values(), key=lambda lock: lock["time"])
+
+
+def lock_of(run: Run, plan: Plan) -> Record | None:
+    return next((lock for lock in recorded_locks(run) if lock["plan_hash"] == plan.hash), None)
+
+
+def exploratory_reasons(run: Run, plan: Plan, roles: Mapping[str, str]) -> Iterator[str]:
+    lock = lock_of(run, plan)
+    if lock is None:
+        namesakes = (lock for lock in recorded_locks(run) if plan.label == lock["plan"] or _same_name(plan, lock))
+        if earlier := next(namesakes, None):
+            yield f"the plan was edited after it was locked on {earlier['time'][:10]}"
+        else:
+            yield "the plan was not locked, for this suite, before the data were gathered"
+    for role, arm in plan.cast(lock and lock["roles"]).items():
+        if roles[role] != arm:
+            yield f"the {role} ({roles[role]}) was picked afterwards"
+    if lock is not None:
+        for source in run.sources:
+            yield from _departures(run, source, list(roles.values()), lock)
+
+
+def _same_name(plan: Plan, lock: Record) -> bool:
+    return plan.name is not None and plan.name == lock["name"]
+
+
+def _departures(run: Run, source: Source, arms: list[str], lock: Record) -> Iterator[str]:
+    rows = run.responses[(run.responses["source"] == source.label) & run.responses["arm"].isin(arms)]
+    if rows.empty:
+        return
+    terms = ("plan_hash", "roles", "suite_hash")  # locking the same thing twice changes nothing
+    covered = [
+        session["id"]
+        for session in source.sessions
+        if any(all(other[key] == lock[key] for key in terms) for other in session.get("locks", ()))
+    ]
+    if len(outside := rows[~rows["session"].isin(covered)]):
+        yield (
+            f"{len(outside):,} responses of {listed(outside['arm'].unique())} were gathered before the plan was "
+            "locked, or under another lock"
+        )
+    elif any(session.get("suite_hash") not in (None, lock["suite_hash"]) for session in source.sessions):
+        yield "the suite was edited after the plan was locked"
+    first_judge = next((session["judge"] for session in source.sessions if "judge" in session), source.judge)
+    if (judge := run.judge or source.judge) != first_judge:
+        yield f"the judge ({judge}) was picked afterwards"
