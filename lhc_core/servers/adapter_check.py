@@ -28,7 +28,7 @@ async def check_adapter(spec: Endpoint, *, name: str) -> None:
 
 async def _logprobs(spec: Endpoint, name: str) -> dict[tuple[str, int, str], float]:
     """The likeliest tokens at each step of each probe, from a server started and asked as the run's will be."""
-    found = {}
+    found: dict[tuple[str, int, str], float] = {}
     async with serve(spec, name=name) as server:
         for probe in _PROBES:
             reply = await server.client.complete([{"role": "user", "content": probe}], seed=0, overrides=_SETTINGS)

@@ -95,9 +95,10 @@ def _download(name: str, revision: str | None, *, weights: bool) -> Path:
         remedy = "Give a branch, a tag or a full commit hash."
         raise LhcError(f"{name} has no revision {revision!r}", field="revision", remedy=remedy) from None
     except Exception as error:  # the hub's client raises OSError, ValueError and its HTTP library's own errors
-        cause = without_folders(str(error).strip().partition("\n")[0])[:200]
+        cause = without_folders(re.split(r"\n|\. ", str(error).strip())[0])[:200]
+        asked = f"its revision {revision!r}" if revision else "it"
         raise LhcError(
-            f"{name!r} is not a folder, and could not be fetched from the Hugging Face Hub ({cause})",
+            f"{name!r} is not a folder, and {asked} could not be fetched from the Hugging Face Hub ({cause})",
             field="model",
             remedy="Check the name and the network. For a gated or private model, set HF_TOKEN.",
         ) from None
@@ -131,10 +132,6 @@ def adapter_hash(adapter: str, backend: str) -> str:
         remedy = "Merge it into the model, or serve it yourself and give base_url."
         raise LhcError(f"{shown(folder)} is not a plain LoRA or DoRA adapter", field="adapter", remedy=remedy)
     return _hash({config, found[backend]})
-
-
-def reads_variable(template: str, name: str) -> bool:
-    return re.search(rf"\b{re.escape(name)}\b", template) is not None
 
 
 def _read_json(file: Path) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """From an arm's settings to what its server is started with, and what the run records of it."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lhc_core.errors import LhcError
 from lhc_core.servers import backends
-from lhc_core.servers.files import Model, adapter_hash, find_model, reads_variable
+from lhc_core.servers.files import Model, adapter_hash, find_model
 from lhc_core.servers.options import Extras, MlxExtras
 from lhc_core.study import Endpoint
 from lhc_core.userfiles import validate
@@ -33,6 +34,8 @@ BATCHED_TYPES = (
     "granite",
 )
 
+_described: dict[tuple[str | None, ...], "Identity"] = {}  # what `describe` last said of a model and adapter
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -52,7 +55,19 @@ class Launch:
 
 def describe(spec: Endpoint) -> "Identity":
     """What is to be recorded of an arm that we serve. Downloads the model if need be."""
-    return prepare(spec)[1]
+    identity = _described[spec.model, spec.revision, spec.adapter] = _prepare(spec)[1]
+    return identity
+
+
+def launch_for(spec: Endpoint) -> Launch:
+    """Each trial loads the files anew, so a training run that overwrites them must not pass for the same arm."""
+    launch, now = _prepare(spec)
+    recorded = _described.get((spec.model, spec.revision, spec.adapter), now)
+    for key, files in (("adapter", "adapter's"), ("revision", "model's")):
+        if recorded[key] != now[key]:
+            remedy = "Restore them and repeat the call to resume, or run the new ones as another arm."
+            raise LhcError(f"the {files} files changed during the run", remedy=remedy)
+    return launch
 
 
 def window(spec: Endpoint) -> int | None:
@@ -61,7 +76,7 @@ def window(spec: Endpoint) -> int | None:
     return _window(spec, _config(find_model(spec)))
 
 
-def prepare(spec: Endpoint) -> tuple[Launch, "Identity"]:
+def _prepare(spec: Endpoint) -> tuple[Launch, "Identity"]:
     """Every setting is checked before the weights are downloaded."""
     backend = backends.choose(spec)
     adapter = adapter_hash(spec.adapter, backend) if spec.adapter else None
@@ -156,7 +171,7 @@ def _precision(spec: Endpoint, backend: str, device: str, config: dict[str, Any]
     bits = packed.get("bits") or (4 if packed.get("load_in_4bit") else 8 if packed.get("load_in_8bit") else None)
     if packed and backend == "transformers" and "quant_method" not in packed:
         raise LhcError("is quantised for mlx-lm", field="model", remedy="Use 'serve: mlx', or the original model.")
-    parts = [bits and f"{bits}bit", method != "affine" and method]
+    parts = [f"{bits}bit" if bits else "", "" if method == "affine" else method]
     quantisation = "-".join(filter(None, parts)) if packed else None
 
     asked = (spec.quantisation or "").lower()
@@ -189,7 +204,7 @@ def _check_extra_body(spec: Endpoint, backend: str, model: Model) -> None:
         problem = f"{error.problem} for the {backend} server"
         raise LhcError(problem, field=f"extra_body.{error.field}", remedy=error.remedy) from None
     for name in extras.chat_template_kwargs:
-        if not reads_variable(template, name):
+        if not re.search(rf"\b{re.escape(name)}\b", template):
             raise LhcError(
                 f"would have no effect: the chat template of {model.name} does not read it",
                 field=f"extra_body.chat_template_kwargs.{name}",

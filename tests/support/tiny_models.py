@@ -17,8 +17,8 @@ TEMPLATE = (
     "{% if message.role == 'user' and not loop.first and loop.previtem.role == 'user' %}"
     "{{ raise_exception('Roles must alternate') }}{% endif %}"
     "<|im_start|>{{ message.role }}\n{{ message.content }}"
-    "{% for tool_call in message.tool_calls or [] %}"
-    '<tool_call>{"name": "{{ tool_call.function.name }}", "arguments": {{ tool_call.function.arguments | tojson }}}'
+    "{% for tool_call in message.tool_calls or [] %}{% set tool_call = tool_call.function %}"
+    '<tool_call>{"name": "{{ tool_call.name }}", "arguments": {{ tool_call.arguments | tojson }}}'
     "</tool_call>{% endfor %}<|im_end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% if terse %}In short: {% endif %}{% endif %}"
 )

@@ -72,9 +72,10 @@ class Plain:
         tokens = torch.tensor([span.tokens], device=self.model.device)
         last_only = {"logits_to_keep": 1} if self.model._supports_logits_to_keep() else {}
         output = self.model(input_ids=tokens, **span.state, **last_only)
-        span.state |= {name: output[name] for name in ("past_key_values", "cache_params") if name in output}
-        if len(span.state) == 1:
+        names = [name for name in ("cache", "past_key_values", "cache_params") if name in output]
+        if not names:
             raise RuntimeError("this architecture returns no cache that the server knows")
+        span.state[names[0]] = output[names[0]]
         return output.logits[:, -1]
 
 

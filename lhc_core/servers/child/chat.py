@@ -39,7 +39,7 @@ class Chat:
 
     def encode(self, text: str) -> list[int]:
         with self._lock:
-            return list(self.tokenizer.encode(_LONE_SURROGATE.sub("\ufffd", text), add_special_tokens=False))
+            return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def decode(self, tokens: list[int]) -> str:
         """Special tokens are kept: some models mark reasoning and tool calls with them."""
@@ -50,8 +50,8 @@ class Chat:
 def for_template(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Templates expect text as content and an object as a call's arguments, where the protocol has null and JSON."""
     converted = []
-    for original in messages:
-        message = {**original, "content": original.get("content") or ""}
+    for message in _encodable(messages):
+        message["content"] = message.get("content") or ""
         if isinstance(message["content"], list):
             message["content"] = "".join(part["text"] for part in message["content"])
         if calls := message.get("tool_calls"):
@@ -60,8 +60,13 @@ def for_template(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return converted
 
 
+def _encodable(value: Any) -> Any:
+    """A copy without the half surrogate pairs that no tokenizer accepts."""
+    return json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
 def _with_object(function: dict[str, Any]) -> dict[str, Any]:
-    arguments = function.get("arguments") or {}
+    arguments: Any = function.get("arguments") or {}
     with suppress(TypeError, ValueError):
-        arguments = json.loads(arguments)
+        arguments = _encodable(json.loads(arguments))
     return {**function, "arguments": arguments if isinstance(arguments, dict) else {"invalid": arguments}}

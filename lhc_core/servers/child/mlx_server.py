@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import uuid
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from mlx_lm.models.cache import LRUPromptCache
 from lhc_core.errors import LhcError
 from lhc_core.servers.child.chat import Chat, for_template
 from lhc_core.servers.child.protocol import accept, listen, refuse
+from lhc_core.servers.child.tool_calls import broken_call
 from lhc_core.servers.identity import Launch
 
 CACHED_PROMPTS = 16
@@ -38,6 +40,20 @@ class _OneModel(server.ModelProvider):
         self.tried.set()
 
 
+class _EveryCall(server.ToolCallFormatter):
+    """mlx-lm drops a tool call that it cannot parse, which would look as if the model had said nothing."""
+
+    def __call__(self, texts: list[str]) -> list[Any]:
+        calls = []
+        for text in texts:
+            try:
+                parsed = super().__call__([text])
+            except Exception:  # each model family has its own parser, with its own errors
+                parsed = []
+            calls += parsed or [{"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": broken_call(text)}]
+        return calls
+
+
 class _Handler(server.APIHandler):
     def __init__(self, launch: Launch, chat: Chat, *args: Any, **kwargs: Any) -> None:
         self.launch, self.chat = launch, chat
@@ -60,6 +76,7 @@ class _Handler(server.APIHandler):
 
 def start(launch: Launch) -> int:
     """Load the model, and return the port that it is served on."""
+    server.ToolCallFormatter = _EveryCall
     provider = _OneModel(_arguments(launch))
     # --prompt-cache-bytes is not applied to seeded requests, so the bound goes on the cache itself.
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

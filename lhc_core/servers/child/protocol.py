@@ -28,7 +28,10 @@ class Accepted(NamedTuple):
 def accept(body: Any, launch: Launch, chat: Chat) -> Accepted:
     """The request and its prompt, or the reason why it cannot be answered as asked."""
     schema = MlxRequest if launch.backend == "mlx" else Request
-    request = validate(schema, launch.defaults | body if isinstance(body, dict) else body, None)
+    try:
+        request = validate(schema, launch.defaults | body if isinstance(body, dict) else body, None)
+    except LhcError as error:  # without the list of valid fields: a client blames whichever field a refusal names
+        raise LhcError(error.problem.partition(". ")[0], field=error.field) from None
     if request.model != launch.name:
         raise LhcError(f"this server has {launch.name!r}, not {request.model!r}", field="model")
     text = chat.render(request.messages, request.tools, request.chat_template_kwargs)

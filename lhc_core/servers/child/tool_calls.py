@@ -40,7 +40,6 @@ def _bare(text: str) -> tuple[str, list[dict[str, str]]]:
 
 
 def _function(text: str) -> dict[str, str]:
-    """A broken call stays a call, with broken arguments: the agent must be told, not taken to have answered."""
     try:
         call: Any = json.loads(text)
         arguments = call.get("arguments", call.get("parameters", {}))
@@ -49,5 +48,10 @@ def _function(text: str) -> dict[str, str]:
             "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
         }
     except (ValueError, KeyError, AttributeError, RecursionError):
-        name = re.search(r'"name"\s*:\s*"([^"]*)"', text)
-        return {"name": name[1] if name else "unknown", "arguments": text.strip()}
+        return broken_call(text)
+
+
+def broken_call(text: str) -> dict[str, str]:
+    """It stays a call, with broken arguments: the agent must be told, not taken to have answered."""
+    name = re.search(r'"name"\s*:\s*"([^"]*)"', text)
+    return {"name": name[1] if name else "unknown", "arguments": text.strip()}
