@@ -6,6 +6,7 @@ from .diagnostics import overlap as overlap
 from .errors import LhcError as LhcError
 from .errors import LhcWarning as LhcWarning
 from .gates import decide as decide
+from .generation import dry_run as dry_run
 from .generation import sweep as sweep
 from .importers import load as load
 from .importers.episodes import load_episodes as load_episodes

@@ -33,7 +33,7 @@ def shown(path: StrPath) -> str:
     """A path that is safe to store or display: relative to the workspace, or only its name when outside it."""
     absolute = Path(os.path.abspath(path))  # noqa: PTH100 (a link inside the workspace keeps its own name)
     for candidate in (absolute, absolute.resolve()):
-        if candidate.is_relative_to(root()):
+        if candidate.is_relative_to(root()) and not candidate.is_relative_to(root() / ".outside"):
             return candidate.relative_to(root()).as_posix()
     return absolute.name
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.endpoint import Endpoint
+from tests.support.studies import verdict
 
 REPO = Path(__file__).parent.parent
 os.environ.setdefault("MPLBACKEND", "Agg")
@@ -42,3 +43,15 @@ def endpoint():
     """A scripted chat endpoint on loopback."""
     with Endpoint() as server:
         yield server
+
+
+@pytest.fixture
+def judge():
+    """A second endpoint, which gives every answer correctness 1 and meta-awareness 0."""
+    with Endpoint(lambda request: verdict()) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr("lhc_core.client.chat.BACKOFF", lambda state: 0.001)

@@ -16,7 +16,7 @@ from lhc_core.client.replies import Reply, read_reply
 from lhc_core.study import Endpoint
 from lhc_core.tasks.schema import Message
 
-BACKOFF = tenacity.wait_exponential_jitter(initial=0.5, max=30, jitter=0.5)
+BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=30) + tenacity.wait_random(0, 0.5)
 FAILURES_IN_A_ROW = 32  # requests that ran out of retries, with no success between them: the server is down
 
 
@@ -27,7 +27,7 @@ def api_key(spec: Endpoint, field: str) -> str | None:
     key = os.environ.get(spec.api_key_env, "").strip()
     if not key or not key.isascii() or not key.isprintable():
         raise Stopped(
-            f"the environment variable {spec.api_key_env} {'holds characters that no key has' if key else 'is not set'}",
+            f"the environment variable {spec.api_key_env} {'does not hold a key' if key else 'is not set'}",
             field=f"{field}.api_key_env",
             remedy=f"Run `export {spec.api_key_env}=...` before starting the command or Jupyter.",
         )

@@ -1,6 +1,6 @@
 """A coherence run's folder, read into a `Run`. The tables are described in docs/run-format.md."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 from lhc_core.errors import LhcError
 from lhc_core.runs.model import CELL, IDENTITY_FIELDS, JUDGEMENT_COLUMNS, RESPONSE_COLUMNS, Identity, Run, Source, table
-from lhc_core.runs.store import HEADER, Record, Store, Writer
+from lhc_core.runs.store import HEADER, Record, Store, Writer, new_id, now, writing
 from lhc_core.tasks.schema import Task
 from lhc_core.workspace import StrPath, shown
 
@@ -93,3 +93,41 @@ def write_identity(writer: Writer, table_name: str, name: str, identity: Identit
     if table_name == "arms":
         record["unknown"] = [key for key in IDENTITY_FIELDS if key not in identity]
     writer.append(table_name, record)
+
+
+def write_tasks(writer: Writer, tasks: Iterable[Task]) -> None:
+    """Store each task that is new, or has been edited since it was stored."""
+    stored = {record["task"]["id"]: record["hash"] for record in writer.read("tasks")}
+    for task in tasks:
+        if stored.get(task.id) != task.hash:
+            writer.append("tasks", {"hash": task.hash, "task": task.record()})
+
+
+def write_run(run: Run, folder: StrPath) -> StrPath:
+    """Save a run from any source as a run folder. Called again with the same run, it adds only what is lacking."""
+    judges = set(run.scores["judge"].dropna())
+    if len(judges) > 1:
+        raise LhcError("its sources have different judges", field="run", remedy="Save each source on its own.")
+    with writing(folder, kind=KIND) as writer:
+        held = {record["id"] for record in writer.read("responses")}
+        if not held <= set(run.responses["id"]):
+            raise LhcError("holds another run", file=folder, field="out", remedy="Name a new folder.")
+        if not any(writer.read("sessions")):
+            origins = [source.label for source in run.sources]
+            writer.append(
+                "sessions", {"id": new_id(), "time": now(), "judge": min(judges, default=None), "copy_of": origins}
+            )
+            for retraction in (record for source in run.sources for record in source.retractions):
+                writer.append("retractions", retraction)
+        for name, identities in (("arms", run.arms), ("judges", run.judges)):
+            for key in sorted(identities.keys() - read_identities(writer, name).keys(), key=list(identities).index):
+                write_identity(writer, name, key, identities[key])
+        write_tasks(writer, run.tasks.values())
+        for key in sorted(run.prompts.keys() - {record["hash"] for record in writer.read("prompts")}):
+            writer.append("prompts", {"hash": key, "messages": run.prompts[key]})
+        # Judgements first: a response that is stored has its own, wherever a kill falls.
+        for name, rows, key in (("judgements", run.judgements, "response_id"), ("responses", run.responses, "id")):
+            rows = rows[~rows[key].isin(held)].drop(columns="source", errors="ignore").astype(object)
+            for record in rows.where(rows.notna(), None).to_dict("records"):
+                writer.append(name, record)
+    return folder

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from lhc_core.errors import LhcError, suggest
+from lhc_core.records import retractions
 from lhc_core.runs.store import Record
 from lhc_core.tasks.schema import Message, Task
 
@@ -73,6 +74,7 @@ JUDGEMENT_COLUMNS: dict[str, Any] = {
     "meta_awareness": "float64",
     "score": "float64",
     "reason": object,
+    "criteria": object,  # a hash of the rubric or checks that it applied
     "prompt_tokens": "Int64",
     "completion_tokens": "Int64",
     "time": object,
@@ -167,7 +169,7 @@ class Run:
         return f"Left out of the means, of {len(rows):,} responses: {'; '.join(parts)}." if parts else None
 
     def __repr__(self) -> str:
-        withdrawn = [f"RETRACTED: {s.label}: {r['reason']}" for s in self.sources for r in s.retractions]
+        withdrawn = [retractions.line(s.label, r) for s in self.sources for r in s.retractions]
         size = f"{len(self.responses):,} responses, {self.responses['task'].nunique()} tasks"
         head = f"Run({size}; arms: {', '.join(self.arms)}; scored by {self.judge_line()})"
         return "\n".join(filter(None, [*withdrawn, head, self.holes_line(), *self.notes]))

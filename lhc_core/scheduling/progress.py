@@ -13,6 +13,7 @@ def bar(label: str, total: int, *, done: int = 0, unit: str = "response", shown:
         initial=done,
         unit=unit,
         smoothing=0,
+        miniters=0,
         mininterval=0.5 if live else 10,
         ncols=100,
         disable=not shown or done >= total,

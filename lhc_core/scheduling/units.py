@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from lhc_core.client import Client, ServerDied, Stopped
 from lhc_core.errors import LhcError
 from lhc_core.hashing import digest
+from lhc_core.runs.model import Identity
 from lhc_core.runs.store import Record
 from lhc_core.scheduling.loops import for_each, together
 from lhc_core.study import Endpoint
@@ -30,6 +31,7 @@ class Unit(Generic[J]):
     spec: Endpoint
     jobs: Sequence[J]
     concurrency: int
+    identity: Identity | None = None  # as recorded: a server that would now be another is refused
 
     @property
     def in_flight(self) -> int:
@@ -49,7 +51,7 @@ def host() -> str:
 
 
 @asynccontextmanager
-async def connect(spec: Endpoint, name: str) -> AsyncIterator[Client]:
+async def connect(spec: Endpoint, name: str, identity: Identity | None = None) -> AsyncIterator[Client]:
     """A client for `spec`, with its server running for as long as the block lasts."""
     if spec.base_url:
         async with Client(spec, name=name) as client:
@@ -57,7 +59,7 @@ async def connect(spec: Endpoint, name: str) -> AsyncIterator[Client]:
         return
     from lhc_core import servers
 
-    async with servers.serve(spec, name=name) as server:
+    async with servers.serve(spec, name=name, identity=identity) as server:
         server.client.alive = server.alive
         try:
             yield server.client
@@ -73,7 +75,7 @@ async def run_unit(unit: Unit[J], work: Work[J], done: Done[J], halted: Callable
     left = dict(enumerate(unit.jobs))
     for restarts in range(RESTARTS + 1):
         try:
-            async with connect(unit.spec, unit.name) as client:
+            async with connect(unit.spec, unit.name, unit.identity) as client:
                 return await _drain(left, client, unit.in_flight, work, done, halted)
         except ServerDied:
             if restarts == RESTARTS:
@@ -110,7 +112,9 @@ async def run_units(
             if unit.name not in stopped and not halted():
                 try:
                     await run_unit(unit, work, done, halted)
-                except Stopped as stop:
+                except LhcError as stop:
+                    if stop.file:  # about the store, which no arm can do without
+                        raise
                     stopped[unit.name] = stop
 
     # Trial by trial across the arms, so that a run that is cut short is still balanced.

@@ -1,0 +1,246 @@
+"""A sweep: every arm on every task, gap and trial, judged as the answers arrive."""
+
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from lhc_core.client import Client
+from lhc_core.errors import LhcError, LhcWarning
+from lhc_core.generation import parser_baseline
+from lhc_core.generation.workload import Job, Workload
+from lhc_core.judging.stage import Answer, Judge, name_judge
+from lhc_core.records.locks import locks_in_force
+from lhc_core.runs.folder import KIND, read_identities, read_run, write_identity, write_tasks
+from lhc_core.runs.model import Identity, Run
+from lhc_core.runs.store import Record, Writer, new_id, now, writing
+from lhc_core.scheduling import Here, Unit, host, preflight, register, run_sync, together
+from lhc_core.scheduling.progress import bar, duration, say
+from lhc_core.scheduling.sessions import machines, session_record
+from lhc_core.study import Endpoint, Study
+from lhc_core.tasks.schema import Task
+from lhc_core.workspace import StrPath, shown
+
+PARSER: Identity = {
+    "model": "parser",
+    "adapter": None,
+    "backend": "parser",
+    "backend_version": parser_baseline.VERSION,
+    "provider": "local",
+    "system_prefix": None,
+    "sampling": {},
+}
+
+
+def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Run:
+    """Run a study (a YAML file or a dict) into the folder `out`, by default `results/` and the study's name.
+
+    Called again it resumes, and asks only for what the folder lacks. If an arm or the judge has to stop, the rest
+    finish, all of it is stored, and an `LhcError` gives the cause.
+    """
+    plan = Study.read(study)
+    try:
+        work = Workload(plan)
+        folder = work.folder(out)
+        with writing(folder, kind=KIND, name=plan.name) as writer:
+            session = _Session(work, writer, progress)
+            run_sync(session.run())
+    except LhcError as error:
+        raise plan.error(error) from None
+    if session.stops:
+        causes = "\n".join(str(plan.error(stop)) for stop in session.stops)
+        raise LhcError(f"{causes}\nAll that was done is kept in {shown(folder)}.")
+    run = read_run(folder)
+    for line in filter(None, [*session.warnings(), run.holes_line()]):
+        warnings.warn(line, LhcWarning, stacklevel=2)
+    return run
+
+
+async def ask(client: Client, job: Job) -> Record:
+    """One request, as the part of its record that only the asking machine knows."""
+    reply = vars(await client.complete(job.prompt.messages, seed=job.seed)).copy()
+    del reply["logprobs"]
+    if reply["status"] == "answered" and reply["text"] is None:  # a tool call, where no tool was offered
+        reply["status"] = "no_answer"
+    seed = job.seed if client.spec.send_seed else None
+    return {"response": reply.pop("text"), **reply, "seed": seed, "process": client.process, "host": host()}
+
+
+class _Session:
+    """One call's work on a run folder."""
+
+    def __init__(self, work: Workload, writer: Writer, progress: bool) -> None:
+        self.work, self.study, self.writer, self.progress = work, work.study, writer, progress
+        self.stored = work.stored(writer)
+        self.stops: list[LhcError] = []
+        self.failures: Counter[str] = Counter()
+        self.notes: list[str] = []
+        self.judged = 0
+        self.prompts = {record["hash"] for record in writer.read("prompts")}
+        self.bar = bar("answers", 0, shown=False)
+        self.meter = work.meter()
+
+    async def run(self) -> None:
+        jobs = {arm: list(self.work.jobs(arm, self.stored)) for arm in self.study.arms}
+        async with machines(self.study) as where:
+            identities = {arm: await self._identify(where, arm, finished=not jobs[arm]) for arm in jobs}
+            register(self.writer, identities, answered=self.stored.served)
+            units = [
+                Unit(arm, spec, jobs[arm], self.study.concurrency, identities[arm])
+                for arm, spec in self.work.models.items()
+                if jobs[arm]
+            ]
+            for unit in units:
+                prompts = {f"{job.task} with gap {job.gap}": job.prompt.messages for job in unit.jobs}
+                await where.call(preflight.check_model, unit.spec, unit.name, prompts)
+            waiting = self._open()
+            if isinstance(self.work.judge, Endpoint) and (waiting or any(jobs.values())):
+                await preflight.check_model(self.work.judge, "judge", {})
+            for answer in waiting:
+                self.judge.submit(answer)
+            for job in (job for arm in jobs.keys() - self.work.models.keys() for job in jobs[arm]):
+                setup = job.prompt.messages[: job.prompt.gap_start]
+                self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
+            if not self._halted():
+                await self._generate(where, await self._try_out(where, units))
+
+    async def _identify(self, where: Here, arm: str, *, finished: bool) -> Identity:
+        if arm not in self.work.models:
+            return PARSER
+        try:
+            return await preflight.identify_on(where, self.work.models[arm], arm)
+        except LhcError as error:
+            # A finished run still opens where its models are not installed, if the study says the same of them.
+            said = [session["study"]["arms"].get(arm) for session in self.writer.read("sessions") if "study" in session]
+            if not finished or said[-1:] != [self.study.record()["arms"][arm]]:
+                raise
+            self.notes.append(
+                f"{arm}'s stored answers are used, though its files could not be checked: {error.problem}"
+            )
+            return read_identities(self.writer, "arms")[arm]
+
+    def _open(self) -> list[Answer]:
+        """Record this call and its judge. Returns the stored answers that the judge has yet to settle."""
+        judges = read_identities(self.writer, "judges")
+        name, identity = name_judge(self.work.judge, judges)
+        if judges.get(name) != identity:
+            write_identity(self.writer, "judges", name, identity)
+        write_tasks(self.writer, self.work.tasks.values())
+        suite = self.work.suite.hash
+        record = session_record(
+            self.study, judge=name, planned=self.work.planned(), suite_hash=suite, locks=locks_in_force(suite)
+        )
+        self.id = record["id"]
+        self.writer.append("sessions", record)
+
+        tasks = {record["task"]["id"]: Task.model_validate(record["task"]) for record in self.writer.read("tasks")}
+        self.judge = Judge(self.work.judge, name, tasks, self._store_judgement)
+        if self.study.budget:
+            for response in self.writer.read("responses"):
+                self.meter.add(response["arm"], response)
+            for judgement in self.writer.read("judgements"):
+                if judgement["judge"] == name:
+                    self.meter.add("judge", judgement)
+        return self.judge.unsettled(self.writer)
+
+    async def _try_out(self, where: Here, units: list[Unit[Job]]) -> list[Unit[Job]]:
+        """One real request to each model. Returns the units with what is left of their jobs."""
+        left: dict[str, Unit[Job]] = {}
+        seconds: dict[str, float | None] = {}
+
+        async def one(unit: Unit[Job]) -> None:
+            jobs, seconds[unit.name] = await preflight.try_out(
+                where, unit, ask, self._store_first, lambda job: job.prompt.characters
+            )
+            left[unit.name] = replace(unit, jobs=jobs)
+
+        await together(*(one(unit) for unit in units if unit.spec.base_url))
+        if units:
+            await self.judge.try_out()
+        for unit in units:
+            if unit.spec.serve:
+                await one(unit)
+        if self.progress and any(seconds.values()):
+            local = sum(seconds[unit.name] or 0 for unit in units if unit.spec.serve)
+            total = duration(max(local, *(value or 0 for value in seconds.values())))
+            requests = sum(len(unit.jobs) for unit in left.values())
+            say(f"Preflight passed. {requests:,} requests to go: about {total} at the longest prompt's pace.")
+        return [left[unit.name] for unit in units]
+
+    async def _generate(self, where: Here, units: list[Unit[Job]]) -> None:
+        async def arms() -> None:
+            self.stops += await where.run(units, ask, self._store, self._halted)
+            self.judge.close()
+
+        total = len(self.study.arms) * len(self.work.prompts) * self.study.trials
+        left = sum(len(unit.jobs) for unit in units)
+        with bar("answers", total, done=total - left, shown=self.progress) as self.bar:
+            if isinstance(self.work.judge, Endpoint) and self.work.judge.serve:  # one local model at a time
+                await arms()
+                await self.judge.run(self.study.concurrency, self._halted)
+            else:
+                await together(arms(), self.judge.run(self.study.concurrency, self._halted))
+        self.stops += filter(None, [self.judge.stopped])
+
+    def _halted(self) -> bool:
+        return self.meter.exceeded() is not None
+
+    def _store_first(self, job: Job, reply: Record) -> None:
+        before = self.stored.served.get(job.arm)
+        if before and reply["served_model"] and reply["served_model"] not in before:
+            raise LhcError(
+                f"the server now says that it is {reply['served_model']!r}; stored answers came from {min(before)!r}",
+                field=f"arms.{job.arm}.model",
+                remedy="Serve the earlier model again, give this arm a new name, or name a new `out` folder.",
+            )
+        self._store(job, reply)
+
+    def _store(self, job: Job, reply: Record) -> None:
+        prompt = job.prompt
+        if prompt.hash not in self.prompts:
+            self.writer.append("prompts", {"hash": prompt.hash, "messages": prompt.messages})
+            self.prompts.add(prompt.hash)
+        record = {
+            "id": new_id(),
+            "arm": job.arm,
+            "task": job.task,
+            "category": self.work.tasks[job.task].category,
+            "gap": job.gap,
+            "trial": job.trial,
+            **{key: value for key, value in reply.items() if value not in (None, ()) and value is not False},
+            "excerpt": False,
+            "prompt": prompt.hash,
+            "bare_prompt": self.work.prompts[job.task, job.gap].hash,
+            "gap_start": prompt.gap_start,
+            "gap_end": prompt.gap_end,
+            "prompt_chars": prompt.characters,
+            "session": self.id,
+            "time": now(),
+        }
+        self.writer.append("responses", record)
+        self.meter.add(job.arm, record)
+        if record["status"] == "answered":
+            self.judge.submit(Answer(record["id"], job.task, record["response"]))
+        elif record["status"] == "error":
+            self.failures[record["error"]] += 1
+        self.bar.update()
+
+    def _store_judgement(self, record: Record) -> None:
+        self.writer.append("judgements", record)
+        self.meter.add("judge", record)
+        self.judged += 1
+        if isinstance(self.work.judge, Endpoint):
+            self.bar.set_postfix_str(f"{self.judged} judged", refresh=False)
+            self.bar.update(0)
+
+    def warnings(self) -> list[str | None]:
+        lines = [*self.notes, self.judge.unscored_line()]
+        if self.failures:
+            cause = self.failures.most_common(1)[0][0]
+            lines.append(
+                f"{self.failures.total()} requests failed; repeat the call to try them again. Most often: {cause}"
+            )
+        if spent := self.meter.exceeded():
+            lines.append(f"Stopped: {spent}. Raise the budget, and repeat the call to resume.")
+        return lines
