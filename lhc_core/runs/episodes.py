@@ -15,6 +15,7 @@ from typing import Any
 import pandas as pd
 
 from lhc_core.errors import LhcError, suggest
+from lhc_core.records import retractions
 from lhc_core.runs.model import Identity, Source
 from lhc_core.runs.store import Record
 from lhc_core.tasks.schema import Message
@@ -44,6 +45,7 @@ OUTCOME_COLUMNS: dict[str, Any] = {
     "stop_reason": object,
     "prompt_tokens": "Int64",
     "completion_tokens": "Int64",
+    "actions_hash": object,  # of all that the agent said and called
     "episode": object,  # the log's own name for it
     "id": object,  # arm/task/trial: unique, and the same on every load
     "source": object,  # `Source.label`
@@ -106,6 +108,7 @@ class Episodes:
     calls: Mapping[str, Sequence[Call]] = field(default_factory=dict)  # by id, for each episode that has messages
     arms: Mapping[str, Identity] = field(default_factory=dict)  # known for our own runs only
     notes: tuple[str, ...] = ()  # what loading did that the user should know
+    cautions: tuple[str, ...] = ()  # the same, where it may change a result
     length: str | None = None  # the column that measures a task's length
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     shelf: Shelf = field(default_factory=Shelf)
@@ -130,7 +133,7 @@ class Episodes:
         )
 
     def retraction_lines(self) -> list[str]:
-        return [f"RETRACTED: {source.label}: {r['reason']}" for source in self.sources for r in source.retractions]
+        return [retractions.line(source.label, r) for source in self.sources for r in source.retractions]
 
     def holes_line(self) -> str | None:
         """What the rates leave out, in words, or None when every record is a success or a failure."""
@@ -146,4 +149,4 @@ class Episodes:
     def __repr__(self) -> str:
         size = f"{len(self):,} episodes, {self.outcomes['task'].nunique():,} tasks"
         head = f"Episodes({size}; arms: {', '.join(self.outcomes['arm'].unique())})"
-        return "\n".join(filter(None, [*self.retraction_lines(), head, self.holes_line(), *self.notes]))
+        return "\n".join(filter(None, [*self.retraction_lines(), head, self.holes_line(), *self.cautions, *self.notes]))

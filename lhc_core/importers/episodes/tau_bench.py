@@ -1,0 +1,29 @@
+"""tau-bench's results (github.com/sierra-research/tau-bench)."""
+
+import json
+from typing import Any
+
+from lhc_core.hashing import digest
+from lhc_core.importers.episodes import fields
+from lhc_core.runs.store import Record
+
+
+def recognises(raw: Record) -> bool:
+    return {"task_id", "reward", "traj"} <= raw.keys() and isinstance(raw.get("info"), dict)
+
+
+def convert(raw: Record) -> Record:
+    info = raw["info"]
+    reward = fields.number(raw["reward"], "reward", most=1)
+    # tau-bench's own test of success
+    record: dict[str, Any] = {**raw, "success": None if reward is None else reward >= 1 - 1e-6}
+    if "error" in info:  # its runner writes a reward of 0 for an episode that raised an exception
+        record |= {"status": "error", "error": info["error"]}
+    if isinstance(task := info.get("task"), dict) and isinstance(actions := task.get("actions"), list):
+        record |= {
+            "gold_actions": len(actions),
+            "task_hash": digest(str(task.get("instruction")))[:12],  # every domain numbers its tasks from 0
+            "expected": "The reference solution: "
+            + json.dumps({"calls": actions, "tells the user": task.get("outputs") or []}, default=str),
+        }
+    return record

@@ -1,0 +1,232 @@
+"""`attribute`: choose the failures, say what they will cost, ask the judge, and store each answer as it comes."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lhc_core import workspace
+from lhc_core.client import Client, api_key
+from lhc_core.errors import LhcError, LhcWarning
+from lhc_core.hashing import derive_seed, digest
+from lhc_core.judging.attribution import prompt, rules
+from lhc_core.judging.attribution.categories import CATEGORIES, Categories, checked
+from lhc_core.judging.attribution.failures import as_episodes, failures
+from lhc_core.judging.attribution.reading import Reader
+from lhc_core.judging.attribution.results import (
+    KIND,
+    READ,
+    RULES,
+    Attributions,
+    content_hash,
+    latest,
+    readable,
+    tabulate,
+)
+from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
+from lhc_core.judging.replies import ATTEMPTS
+from lhc_core.runs.episodes import Episodes, Shelf
+from lhc_core.runs.folder import read_identities, write_identity
+from lhc_core.runs.model import Identity, Run
+from lhc_core.runs.store import Record, Store, Writer, is_run_folder, now, writing
+from lhc_core.scheduling import Unit, identify, run_sync, run_unit
+from lhc_core.scheduling.preflight import about
+from lhc_core.scheduling.progress import bar, say
+from lhc_core.scheduling.spending import Meter, cost
+from lhc_core.study import Budget, Endpoint
+from lhc_core.study.base import locate, plain
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
+from lhc_core.userfiles import validate
+from lhc_core.workspace import StrPath
+
+_USUAL_REPLY = 200  # tokens, for the estimate
+
+
+class Job(NamedTuple):
+    head: Record  # how its record begins: id, judge, episode_hash, criteria
+    place: tuple[int, int]  # of the redacted trajectory
+    stop_reason: str | None
+    prompts: list[int]  # the characters in each
+
+
+def attribute(
+    data: Episodes | Run,
+    judge: str | Mapping[str, Any] = RULES,
+    *,
+    out: StrPath | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    categories: Categories = None,
+    redact: Redact | None = None,
+    budget: float | Mapping[str, float] | None = None,
+    dry_run: bool = False,
+    concurrency: int = 8,
+    progress: bool = True,
+) -> Attributions:
+    """The category and first failing step of each failed episode, or coherence response. Called again, it resumes.
+
+    judge: "rules", or a model as a study file names one.
+    out: the run folder for the attributions. A model judge's default is under results/; the rules need none.
+    sample: this many failures, drawn at random by `seed`.
+    categories: your own, as {name: definition}.
+    redact: a function from text to text. The judge sees, and can quote, only what it returns.
+    budget: as in a study: {"tokens": ..., "calls": ..., "cost": ...}, over all calls with this judge and folder.
+    dry_run: send and store nothing; the result's `estimate` says what would be sent.
+    """
+    episodes, clean = as_episodes(data), redactor(redact)
+    chosen = failures(episodes, sample, seed)
+    names = readable(episodes, chosen)
+    if not isinstance(judge, Mapping):
+        _check_rules(judge, categories=categories, budget=budget)
+        records = {name: rules.attribute_by_rules(episodes.trajectory(name), clean) for name in names}
+        folder = None if out is None or dry_run else _store_rules(episodes, records, Path(out))
+        return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder)
+
+    spec = locate(validate(Endpoint, plain(judge), "judge"), Path.cwd())
+    if isinstance(concurrency, bool) or not isinstance(concurrency, int) or concurrency < 1:
+        raise LhcError(f"is {concurrency!r}", field="concurrency", remedy="Give a whole number, 1 or more.")
+    limits = budget if isinstance(budget, Mapping) else {"cost": budget}
+    meter = Meter(validate(Budget, dict(limits), "budget"), {"judge": spec})
+    kinds = {name: clean(meaning) for name, meaning in checked(categories).items()}
+    with about("judge"):
+        identity = {**identify(spec), "version": prompt.VERSION, "categories": kinds}
+        stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, Shelf(), {})
+    path = Path(out) if out is not None else _default_folder(episodes)
+    with ExitStack() as stack:
+        if dry_run or not names:
+            store = Store(path) if is_run_folder(path) else None
+        else:
+            store = stack.enter_context(writing(path, kind=KIND))
+        name = _name(identity, store)
+        jobs = stage.prepare(episodes, names, name, store, clean)
+        estimate = _estimate(jobs, len(stage.records), spec, redacting=redact is not None)
+        if progress:
+            say(estimate)
+        if isinstance(store, Writer) and jobs:
+            api_key(spec, "judge")
+            _register(store, name, identity)
+            stage.run(jobs, store, concurrency, progress=progress)
+    kept = path if store and name in read_identities(store, "judges") else None
+    return Attributions(tabulate(episodes, chosen, stage.records), episodes, name, kinds, clean, kept, estimate)
+
+
+@dataclass
+class _Stage:
+    spec: Endpoint
+    reader: Reader
+    meter: Meter
+    shelf: Shelf
+    records: dict[str, Record]
+
+    def prepare(
+        self, episodes: Episodes, names: list[str], judge: str, store: Store | None, clean: Redact
+    ) -> list[Job]:
+        """The episodes still to be read. All are redacted here, before the first is sent."""
+        stored = latest(store, judge) if store else {}
+        for record in store.read(KIND) if store else ():
+            if record["judge"] == judge:
+                self._spent(record)
+        stops = dict(zip(episodes.outcomes["id"], episodes.outcomes["stop_reason"], strict=True))
+        jobs = []
+        for name in names:
+            shown, stop = redacted(raw := episodes.trajectory(name), clean), stops[name] and clean(stops[name])
+            hashes = {"episode_hash": content_hash(raw), "criteria": digest([content_hash(shown), stop])[:16]}
+            if (old := stored.get(name)) and old["status"] in READ and hashes.items() <= old.items():
+                self.records[name] = old
+            else:
+                head = {"id": name, "judge": judge, **hashes}
+                jobs.append(Job(head, self.shelf.put(shown), stop, self.reader.planned(shown, stop)))
+        return jobs
+
+    def _spent(self, record: Record) -> None:
+        if record.get("calls"):  # an episode that ended in an error may have had parts read before it
+            self.meter.add("judge", {**record, "status": "ok"})
+
+    def run(self, jobs: list[Job], writer: Writer, concurrency: int, *, progress: bool) -> None:
+        async def work(client: Client, job: Job) -> Record:
+            seed = derive_seed(job.head["criteria"], job.head["judge"])
+            return await self.reader.read(client, self.shelf.get(job.place), job.stop_reason, seed=seed)
+
+        def done(job: Job, verdict: Record) -> None:
+            writer.append(KIND, record := {**job.head, **verdict, "time": now()})
+            self.records[record["id"]] = record
+            self._spent(record)
+            shown.update()
+
+        with bar("attributing", len(jobs), unit="episode", shown=progress) as shown:
+            unit = Unit("judge", self.spec, jobs, concurrency)
+            run_sync(run_unit(unit, work, done, lambda: self.meter.exceeded() is not None))
+        if left := sum(job.head["id"] not in self.records for job in jobs):
+            text = f"{self.meter.exceeded()}, with {left:,} failures unread. Raise it and repeat the call to resume."
+            warnings.warn(text, LhcWarning, stacklevel=3)
+        if failed := [record for record in self.records.values() if record["status"] == "error"]:
+            text = f"{len(failed):,} requests to the judge failed; repeat the call. The first: {failed[0]['reason']}"
+            warnings.warn(text, LhcWarning, stacklevel=3)
+
+
+def _check_rules(judge: Any, **options: Any) -> None:
+    if judge != RULES:
+        remedy = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
+        raise LhcError(f"{judge!r} is not a judge", field="judge", remedy=remedy)
+    for name, value in options.items():
+        if value is not None:
+            raise LhcError("has no effect on the rules attributor", field=name, remedy="Name a model as the judge.")
+
+
+def _store_rules(episodes: Episodes, records: Mapping[str, Record], folder: Path) -> Path:
+    with writing(folder, kind=KIND) as writer:
+        _register(writer, RULES, {"backend": RULES, "version": rules.VERSION})
+        stored = latest(writer, RULES)
+        for name, verdict in records.items():
+            record = {"id": name, "judge": RULES, "episode_hash": content_hash(episodes.trajectory(name)), **verdict}
+            if not record.items() <= stored.get(name, {}).items():
+                writer.append(KIND, {**record, "time": now()})
+    return folder
+
+
+def _register(writer: Writer, name: str, identity: Identity) -> None:
+    if read_identities(writer, "judges").get(name) != identity:
+        write_identity(writer, "judges", name, identity)
+
+
+def _name(identity: Identity, store: Store | None) -> str:
+    """The model's name, numbered if the folder has it with other settings or categories."""
+    known = read_identities(store, "judges") if store else {}
+    names = (identity["model"] if n == 1 else f"{identity['model']} ({n})" for n in count(1))
+    return next(name for name in names if name != RULES and known.get(name, identity) == identity)
+
+
+def _window(spec: Endpoint) -> int | None:
+    if not spec.serve:
+        return spec.context_window
+    from lhc_core import servers
+
+    return servers.window(spec)
+
+
+def _default_folder(episodes: Episodes) -> Path:
+    labels = sorted(source.label for source in episodes.sources)
+    name = re.sub(r"[^\w-]+", "-", Path(labels[0]).name.partition(".")[0])[:40]
+    return workspace.root() / "results" / f"attributions-{name}-{digest(labels)[:6]}"
+
+
+def _estimate(jobs: list[Job], stored: int, spec: Endpoint, *, redacting: bool) -> str:
+    if not jobs:
+        return f"Nothing to send: {stored:,} attributions are already stored."
+    calls = sum(len(job.prompts) for job in jobs)
+    sent = sum(sum(job.prompts) for job in jobs) // CHARS_PER_TOKEN
+    back = calls * min(_USUAL_REPLY, spec.max_tokens or _USUAL_REPLY)
+    in_parts = sum(len(job.prompts) > 1 for job in jobs)
+    sentences = [
+        f"To send to {spec.base_url or 'a local model'}, {'redacted' if redacting else 'with no redaction'}: "
+        f"{len(jobs):,} failures in {calls:,} requests, about {sent:,} tokens in and {back:,} out"
+        + (f", costing about {cost(spec.price, sent, back):,.4f}." if spec.price else "."),
+        f"Asking again after an invalid verdict can make that up to {ATTEMPTS} times as much.",
+        in_parts and f"{in_parts:,} are longer than the judge's window, and are read in parts.",
+        stored and f"{stored:,} more are already stored.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))

@@ -1,0 +1,139 @@
+"""Attributions in memory, and as read from their run folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lhc_core.errors import LhcError, suggest
+from lhc_core.hashing import digest
+from lhc_core.judging.attribution.categories import CATEGORIES, UNATTRIBUTED
+from lhc_core.judging.attribution.failures import as_episodes, failures
+from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
+from lhc_core.runs.episodes import Episodes, Trajectory
+from lhc_core.runs.folder import read_identities
+from lhc_core.runs.model import Run, table
+from lhc_core.runs.store import Record, Store
+from lhc_core.workspace import StrPath, shown
+
+KIND = "attributions"  # of a run folder, and the name of its table
+RULES = "rules"
+COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("id", "arm", "task"), object),
+    "trial": "int64",
+    # attributed | unattributed (abstained, or no valid verdict) | error (the request failed) | not asked | no messages
+    "status": object,
+    "category": object,
+    "others": object,
+    "step": "Int64",
+    "message": "Int64",  # the place, from 1, of the message that holds the quotation
+    "reason": object,
+    "quotation": object,
+    "rule": object,
+    "parts": "Int64",
+    "prompt_tokens": "Int64",
+    "completion_tokens": "Int64",
+}
+READ = ("attributed", UNATTRIBUTED)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attributions:
+    """`table` has a row for each failure, or for each of the sample."""
+
+    table: pd.DataFrame
+    episodes: Episodes
+    judge: str
+    categories: Mapping[str, str]
+    redact: Redact
+    folder: Path | None = None
+    estimate: str | None = None  # what the call was about to spend, in words
+
+    def trajectory(self, episode: str) -> Trajectory:
+        """An episode as the judge saw it: redacted."""
+        return redacted(self.episodes.trajectory(episode), self.redact)
+
+    def judge_line(self) -> str:
+        return "the rules attributor (no model)" if self.judge == RULES else f"the model judge {self.judge}"
+
+    def coverage_line(self) -> str:
+        counts, failed = self.table["status"].value_counts(), len(failures(self.episodes, None, 0))
+        if not failed:
+            return "No episode failed, so there is nothing to attribute."
+        among = (
+            f"{failed:,} failures" if len(self.table) == failed else f"a sample of {len(self.table):,} of {failed:,}"
+        )
+        words = {
+            UNATTRIBUTED: "it abstained on {}" if self.judge == RULES else "{} are unattributed",
+            "error": "the request failed for {}",
+            "not asked": "it has not been asked about {}",
+            "no messages": "{} have no agent messages to read",
+        }
+        rest = [text.format(f"{counts[status]:,}") for status, text in words.items() if status in counts]
+        named = counts.get("attributed", 0)
+        head = f"Of {among}, {self.judge_line()} attributed {named:,} ({named / len(self.table):.0%})"
+        return "; ".join([head, *rest]) + "."
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.episodes.retraction_lines(), f"Attributions({self.coverage_line()})"])
+
+
+def content_hash(trajectory: Trajectory) -> str:
+    return digest(vars(trajectory))[:16]
+
+
+def readable(episodes: Episodes, chosen: pd.DataFrame) -> list[str]:
+    """The ids of the episodes in which the agent took a step."""
+    pairs = zip(chosen["id"], chosen["steps"].fillna(1), strict=True)
+    return [name for name, steps in pairs if name in episodes.places and steps]
+
+
+def tabulate(episodes: Episodes, chosen: pd.DataFrame, records: Mapping[str, Record]) -> pd.DataFrame:
+    could = set(readable(episodes, chosen))
+    rows = (
+        {
+            "others": [],
+            **records.get(row["id"], {"status": "not asked" if row["id"] in could else "no messages"}),
+            **row,
+        }
+        for row in chosen[["id", "arm", "task", "trial"]].to_dict("records")
+    )
+    return table(rows, COLUMNS)
+
+
+def latest(store: Store, judge: str) -> dict[str, Record]:
+    return {record["id"]: record for record in store.read(KIND) if record["judge"] == judge}
+
+
+def read_attributions(
+    data: Episodes | Run,
+    folder: StrPath,
+    *,
+    judge: str | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    redact: Redact | None = None,
+) -> Attributions:
+    """What a judge (by default the last to be added) stored about these episodes. No model is called.
+
+    A stored attribution counts only while its episode is as it was when it was judged.
+    """
+    episodes, store = as_episodes(data), Store(folder)
+    if store.header["kind"] != KIND:
+        problem = f"holds a run of kind {store.header['kind']!r}, not attributions"
+        raise LhcError(problem, file=shown(folder), remedy="Name the folder that was given as `out`.")
+    judges = read_identities(store, "judges")
+    if (judge := judge or next(reversed(judges), "")) not in judges:
+        raise LhcError(f"{judge!r} has not judged", file=shown(folder), field="judge", remedy=suggest(judge, judges))
+    chosen, stored = failures(episodes, sample, seed), latest(store, judge)
+    records = {
+        name: stored[name]
+        for name in readable(episodes, chosen)
+        if name in stored and stored[name]["episode_hash"] == content_hash(episodes.trajectory(name))
+    }
+    categories = judges[judge].get("categories", CATEGORIES)
+    return Attributions(
+        tabulate(episodes, chosen, records), episodes, judge, categories, redactor(redact), Path(folder)
+    )

@@ -1,0 +1,126 @@
+"""The attributor that needs no model. It names only what the log proves, and abstains on the rest.
+
+The log proves that each of these things happened in a failed episode. It cannot prove that the failure came of it.
+"""
+
+import re
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from lhc_core.judging.attribution.categories import UNATTRIBUTED
+from lhc_core.judging.attribution.transcript import Passage, Redact, is_error, passages, redacted
+from lhc_core.runs.episodes import Trajectory, step_numbers
+from lhc_core.runs.store import Record
+from lhc_core.stats.detectors import LoopDetector, call_key
+
+VERSION = "1"  # goes up whenever a rule changes
+QUOTED = 200  # characters
+_ACKNOWLEDGES = re.compile(
+    r"\b(error|fail|unable|cannot|(can|could|did|was|is)( ?not|n?['’]t)|not (found|available|possible|enough)|denied"
+    r"|sorry|apolog|unfortunate|problem|issue|invalid|insufficient)",
+    re.IGNORECASE,
+)
+
+
+class Exchange(NamedTuple):
+    """A tool call, and its result if the log has one."""
+
+    step: int
+    tool: str
+    key: Hashable
+    asked: int  # the two messages, by their place from 1
+    answered: int | None
+    result: str | None
+    failed: bool
+
+
+class Sign(NamedTuple):
+    step: int
+    message: int
+    rule: str
+    category: str
+    reason: str
+
+
+def exchanges(trajectory: Trajectory) -> list[Exchange]:
+    found: list[Exchange] = []
+    waiting: list[tuple[str, int]] = []  # the id and the index of each call of this turn that has no result yet
+    messages = trajectory.messages
+    for place, (step, message) in enumerate(zip(step_numbers(messages), messages, strict=True), 1):
+        if message["role"] == "assistant":
+            waiting = []
+            for call in message.get("tool_calls", ()):
+                tool, arguments = call["function"]["name"], call["function"]["arguments"]
+                waiting.append((call["id"], len(found)))
+                found.append(Exchange(step, tool, call_key(tool, arguments), place, None, None, False))
+        elif message["role"] == "tool" and waiting:
+            _, index = waiting.pop(next((n for n, w in enumerate(waiting) if w[0] == message["tool_call_id"]), 0))
+            found[index] = found[index]._replace(answered=place, result=message["content"], failed=is_error(message))
+    return found
+
+
+def attribute_by_rules(trajectory: Trajectory, redact: Redact) -> Record:
+    """The earliest sign is primary. An ignored error is the weakest evidence, and is primary only when alone."""
+    calls, texts = exchanges(trajectory), passages(trajectory)
+    logged = [*_disturbances(trajectory, calls, texts), *_drops(trajectory, texts), *_loops(calls)]
+    signs = [*sorted(logged, key=lambda sign: sign.step), *_ignored_errors(trajectory, calls)]
+    if not signs:
+        reason = "The log shows no loop, ignored tool error, dropped context or injected disturbance."
+        return {"status": UNATTRIBUTED, "reason": reason}
+    first = signs[0]
+    return {
+        "status": "attributed",
+        **first._asdict(),
+        "others": list(dict.fromkeys(sign.category for sign in signs if sign.category != first.category)),
+        "reason": redact(first.reason),
+        "quotation": passages(redacted(trajectory, redact))[first.message - 1].text.strip()[:QUOTED],
+    }
+
+
+def _agent_turn(texts: list[Passage], step: int) -> Passage:
+    """An event may be logged for a step that was never taken; it then falls on the last one."""
+    return [passage for passage in texts if passage.speaker == "agent" and passage.step <= step][-1]
+
+
+def _disturbances(trajectory: Trajectory, calls: list[Exchange], texts: list[Passage]) -> Iterator[Sign]:
+    for event in trajectory.disturbances:
+        turn = _agent_turn(texts, event["step"])
+        touched = [call for call in calls if call.step == event["step"] and event.get("tool") in (None, "", call.tool)]
+        broken = [call for call in touched if call.failed]
+        redone = {call.key for call in calls if call.step > turn.step and call.answered and not call.failed}
+        if broken and all(call.key in redone for call in broken):
+            continue  # the agent tried again, and it worked
+        place = next((call.answered for call in broken or touched if call.answered), turn.message)
+        what = ": ".join(filter(None, [event.get("kind"), event.get("detail")])) or "no detail was logged"
+        yield Sign(turn.step, place, "disturbance", "environment disturbance", f"A disturbance was injected ({what}).")
+
+
+def _drops(trajectory: Trajectory, texts: list[Passage]) -> Iterator[Sign]:
+    for event in trajectory.dropped_context:
+        if event.get("cause") != "scaffold":
+            turn, what = _agent_turn(texts, event["step"]), event.get("detail") or "no detail was logged"
+            reason = f"From this step on, the agent could not see all that had happened ({what})."
+            yield Sign(turn.step, turn.message, "dropped context", "memory limitation", reason)
+
+
+def _loops(calls: list[Exchange]) -> Iterator[Sign]:
+    """The loop rule, with the result as part of the key: to poll, or to test again after an edit, is no loop."""
+    detector = LoopDetector()
+    for end, call in enumerate(calls, 1):
+        if detector.update_key((call.key, call.result)):
+            recent = calls[max(0, end - detector.window) : end]
+            repeat = [other for other in recent if (other.key, other.result) == (call.key, call.result)][1]
+            times = sum((other.key, other.result) == (call.key, call.result) for other in calls)
+            reason = f"The agent called {call.tool} {times} times with the same arguments and the same result."
+            yield Sign(repeat.step, repeat.asked, "loop", "planning error", reason)
+            return
+
+
+def _ignored_errors(trajectory: Trajectory, calls: list[Exchange]) -> Iterator[Sign]:
+    last = {call.tool: call for call in calls}
+    for call in sorted(last.values(), key=lambda call: call.step):
+        if call.failed and call.answered:
+            later = [message for message in trajectory.messages[call.answered :] if message["role"] == "assistant"]
+            if later and not any(_ACKNOWLEDGES.search(f"{m['content']} {m.get('reasoning', '')}") for m in later):
+                reason = f"{call.tool} failed. The agent went on, never called it again, and never spoke of a problem."
+                yield Sign(call.step, call.answered, "ignored tool error", "false assumption", reason)
