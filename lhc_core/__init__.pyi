@@ -3,6 +3,8 @@ from .diagnostics import audit as audit
 from .diagnostics import compare as compare
 from .diagnostics import leaderboard as leaderboard
 from .diagnostics import overlap as overlap
+from .diagnostics.ranking import beats_all as beats_all
+from .diagnostics.ranking import ranks as ranks
 from .errors import LhcError as LhcError
 from .errors import LhcWarning as LhcWarning
 from .gates import decide as decide
