@@ -1,5 +1,6 @@
 """What to look at when the user has not said: which gap, and which two arms."""
 
+from collections.abc import Collection
 from itertools import combinations
 
 import pandas as pd
@@ -18,7 +19,9 @@ def main_gap(rows: pd.DataFrame) -> str | None:
     return next((gap for gap in (*_HARDEST_FIRST, *widest) if gap in widest), None)
 
 
-def choose_pair(run: Run, candidate: str | None = None, base: str | None = None) -> tuple[str, str] | None:
+def choose_pair(
+    run: Run, candidate: str | None = None, base: str | None = None, *, without: Collection[str] = ()
+) -> tuple[str, str] | None:
     """A candidate and its base, from what is recorded and never from the scores. None if there are not two arms.
 
     Two arms of one model come first; the candidate is the one with an adapter, or else the later one.
@@ -28,7 +31,7 @@ def choose_pair(run: Run, candidate: str | None = None, base: str | None = None)
             check_arm(run, given)
     if candidate is not None and base is not None:
         return candidate, base
-    arms = [arm for arm in run.arms if arm in (candidate, base, *model_arms(run))]
+    arms = [arm for arm in run.arms if arm in (candidate, base, *model_arms(run)) and arm not in without]
     pairs = [pair for first, second in combinations(arms, 2) for pair in ((second, first), (first, second))]
 
     def fit(pair: tuple[str, str]) -> tuple[bool, ...]:

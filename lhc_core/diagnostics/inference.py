@@ -1,5 +1,6 @@
 """Were the arms served alike? `inference_mismatch`, `inference_unknown`, `ambiguous_identity` and `prompt_drift`."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations
 from urllib.parse import urlsplit
@@ -170,15 +171,16 @@ def ambiguous_identities(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
             by_model.setdefault(str(model).casefold(), []).append(arm)
     rest = table.drop("model")
     for model, group in by_model.items():
-        alike = {
-            arm
+        alike = [
+            (a, b)
             for a, b in combinations(group, 2)
             if not any(x != y and UNKNOWN not in (x, y) for x, y in zip(rest[a], rest[b], strict=True))
-            for arm in (a, b)
-        }
-        if not (arms := tuple(arm for arm in group if arm in alike)):
+        ]
+        if not (arms := tuple(arm for arm in group if any(arm in pair for pair in alike))):
             continue
-        evidence = f"{listed(arms)} report one model, {model[:120]}, and nothing recorded tells them apart."
+        some = listed((f"{a} from {b}" for a, b in alike), most=3, separator=", or ")
+        which = "them apart" if len(alike) == math.comb(len(arms), 2) else some
+        evidence = f"{listed(arms)} report one model, {model[:120]}, and nothing recorded tells {which}."
         if table.loc["model", list(arms)].nunique() > 1:
             remedy = "They asked for different models: check that the server did not answer with the same one."
             yield Finding("ambiguous_identity", "grave", arms, evidence, remedy)

@@ -1,13 +1,19 @@
 """How an arm's trials differ: in text, by server process, and in score, by task and trial."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from lhc_core.diagnostics.decomposition import reruns_of
+from lhc_core.diagnostics.inference import differing_settings, severity_of
 from lhc_core.diagnostics.repeats import decoding, repeats_of, telling_texts
+from lhc_core.diagnostics.selection import score_bounds
 from lhc_core.diagnostics.settings import model_arms
 from lhc_core.runs import Run
+from lhc_core.stats.intervals import mean_interval
+from lhc_core.stats.paired import paired_means
 
 _SPREAD = ["arm", "gap", "tasks", "trials", "mean", "trial_sd", "flips", "var_task", "var_trial", "var_residual"]
 _REPEATS = ["arm", "decoding", "protocol", "prompts", "identical", "responses", "effective_n", "repeating"]
@@ -107,3 +113,25 @@ def flipping_tasks(run: Run) -> pd.DataFrame:
     ]
     table = pd.DataFrame(records, columns=["arm", "gap", "task", "range", "scores"])
     return table[table["range"] > 0].sort_values("range", ascending=False, kind="stable", ignore_index=True)
+
+
+def rerun_differences(run: Run) -> pd.DataFrame:
+    """A row per pair of arms that are two runs of one model, with no grave difference recorded between them.
+
+    same_text is the share of the first's answers that the second also gave, to the same prompt.
+    """
+    least, most = score_bounds(run.scores, "score")
+    records = []
+    for a, b in combinations(model_arms(run), 2):
+        if b not in reruns_of(run, a):
+            continue
+        rows = run.responses[run.responses["arm"].isin([a, b])]
+        if any(severity_of(name) == "grave" for name in differing_settings(run, rows)):
+            continue
+        first, second = (run.scores[run.scores["arm"] == arm] for arm in (a, b))
+        found = mean_interval(paired_means(first, second, "score")["delta"], bounds=(least - most, most - least))
+        ours, theirs = (side[["task", "gap", "response"]].dropna().to_numpy().tolist() for side in (first, second))
+        asked, said = {(task, gap) for task, gap, _ in theirs}, set(map(tuple, theirs))
+        same = [(task, gap, text) in said for task, gap, text in ours if (task, gap) in asked]
+        records.append((a, b, *found, _share(sum(same), len(same))))
+    return pd.DataFrame(records, columns=["a", "b", "delta", "low", "high", "tasks", "same_text"])

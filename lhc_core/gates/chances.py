@@ -75,6 +75,12 @@ def candidate(plan: Plan) -> str:
     return "candidate" if "candidate" in plan.roles else next(iter(plan.roles))
 
 
+def main_pair(plan: Plan) -> list[str]:
+    """That role, and the base or else the next one, if the plan has two."""
+    others = sorted((role for role in plan.roles if role != candidate(plan)), key=lambda role: role != "base")
+    return [candidate(plan), *others[:1]]
+
+
 def unmet_needs(plan: Plan, tasks: Mapping[str, int], gaps: Sequence[str]) -> dict[str, str]:
     """The gates that a study of these tasks and gaps could never evaluate, each with what it lacks."""
     unmet = {}

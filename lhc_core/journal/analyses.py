@@ -15,9 +15,14 @@ ANALYSES = {
     "decide": "lhc_core.gates",
     "leaderboard": "lhc_core.diagnostics.ranking",
     "overlap": "lhc_core.diagnostics",
+    "parser_floor": "lhc_core.diagnostics.floor",
     "pass_at_k": "lhc_core.stats.reliability",
     "pass_hat_k": "lhc_core.stats.reliability",
     "ranks": "lhc_core.diagnostics.ranking",
+    "repeat_summary": "lhc_core.diagnostics.variance",
+    "rerun_differences": "lhc_core.diagnostics.variance",
+    "take_apart": "lhc_core.diagnostics.decomposition",
+    "trial_spread": "lhc_core.diagnostics.variance",
 }
 LOADERS = {"load": "lhc_core.importers", "load_episodes": "lhc_core.importers.episodes"}
 
