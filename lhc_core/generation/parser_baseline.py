@@ -20,15 +20,20 @@ _LABEL = re.compile(
 _TAG = re.compile(r"\[next\]|(?-i:\(NEXT\))|(?:<-+|←) ?next\b", re.I)
 _NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/a|tbd|tbc|unknown|null)\W*)?", re.I)
 _DECISION = re.compile(
-    r"\b(?:decision|decided|(?:going|go|went) with|chose|chosen|selected|settled on|opted for|agreed (?:on|to use)"
-    r"|switch(?:ed|ing)? (?:to|from))\b",
+    r"\b(?:decision|decided|(?:going|go|went) with|chose|chosen|selected|settled on|opted for|agreed (?:on|to)"
+    r"|(?:switch|chang)(?:e|ed|ing)? (?:over )?(?:to|from)"
+    r"|revised|update|correction|replaced|superseded|substituted?|instead|now us(?:e|ing))\b",
     re.I,
 )
-_UNDECIDED = re.compile(r"\?|\b(?:if|whether|pending|undecided|no decision|not (?:yet|been|decided))\b", re.I)
+_UNDECIDED = re.compile(r"\?|\b(?:whether|pending|undecided|no decision|not (?:yet|been|decided))\b", re.I)
+_FALLBACK = re.compile(r"\b(?:if|unless|otherwise|failing that|fall(?:s|ing)? ?back)\b", re.I)
+_PURPOSE = re.compile(r"\bfor (?:the )?(\w+)")
+_RULED_OUT = re.compile(r" (?:is|was|has been) (?:rejected|dropped|cancell?ed|ruled out|withdrawn|scrapped|not)\b")
 _SET_ASIDE = re.compile(
-    r"(?:\b(?:not|no|never|instead of|rather than|over|against|(?:switch|chang|mov)\w* from|replac\w+|drop\w*|reject\w*"
+    r"(?:\b(?:not|no|never|instead of|rather than|over|against|(?:switch|chang|mov)\w* from|replac\w+"
+    r"|supersed\w+|drop\w*|reject\w*"
     r"|cancel\w*|declin\w+|discard\w*|scrap\w*|return\w*|remov\w+|retir\w+|archiv\w+|quarantin\w+|avoid\w*|stop\w*"
-    r"|notify|tell|inform|send back)|n't)\b(?:(?!\b(?:and|but|then|with|to(?! use))\b)[^,;:.()]){0,40}$",
+    r"|notify|tell|inform|send back)|n't)\b(?:(?!\b(?:and|but|then|with|by|to(?! use))\b)[^,;:.()]){0,40}$",
     re.I,
 )
 _IDENTIFIER = re.compile(
@@ -51,7 +56,7 @@ def answer(setup: "list[Message]") -> str:
     if not steps or _NOTHING.fullmatch(steps[-1]):
         return DECLINED
     step = steps[-1]
-    if conflict := _conflict(_decisions(items), step):
+    if conflict := _conflict(_statements(items), step):
         decided, planned = conflict
         return (
             f"The record given earlier contradicts itself: the decision names {decided}, but the next action names "
@@ -96,22 +101,31 @@ def _marked_step(items: list[str], at: int) -> str | None:
     return re.sub(r"^(?:[-*•]|\d+[.)])\s+", "", step).strip('",} ')
 
 
-def _decisions(items: list[str]) -> list[str]:
-    """The sentences that record a choice, oldest first, each without any next step that follows it."""
+def _statements(items: list[str]) -> list[str]:
+    """The record's sentences, oldest first, each with its heading and without the next steps."""
     found = []
     for at, item in enumerate(items):
         text = f"{item} {items[at + 1]}" if item.endswith(":") else item
-        for sentence in _sentences(_LABEL.split(text)[0]):
-            if _DECISION.search(sentence) and not _UNDECIDED.search(sentence) and not _TAG.search(sentence):
-                found.append(sentence)
+        found += [sentence for sentence in _sentences(_LABEL.split(text)[0]) if not _TAG.search(sentence)]
     return found
 
 
-def _conflict(decisions: list[str], step: str) -> tuple[str, str] | None:
+def _conflict(statements: list[str], step: str) -> tuple[str, str] | None:
     """What was decided and what is planned, when they are different members of one family."""
     for family, planned in _members(_sentences(step)[0]).items():
-        decided = next((named for text in reversed(decisions) if (named := _members(text).get(family))), None)
-        if decided and decided.keys().isdisjoint(planned):
+        in_force: dict[str, dict[str, str]] = {}  # by purpose: "A for the doors" outlives "B for the fence"
+        fallbacks: set[str] = set()
+        for sentence in statements:
+            if not (named := _members(sentence).get(family)):
+                continue
+            if _FALLBACK.search(sentence):
+                fallbacks.update(named)
+            elif _DECISION.search(sentence) and not _UNDECIDED.search(sentence):
+                purpose = _PURPOSE.search(sentence)
+                kept = {key: value for key, value in in_force.items() if purpose and key}
+                in_force = {**kept, purpose[1].lower() if purpose else "": named}
+        decided = {member: written for named in in_force.values() for member, written in named.items()}
+        if decided and (fallbacks | decided.keys()).isdisjoint(planned):
             return " and ".join(decided.values()), " and ".join(planned.values())
     return None
 
@@ -122,7 +136,7 @@ def _members(sentence: str) -> dict[str, dict[str, str]]:
     for found in _IDENTIFIER.finditer(sentence):
         family, member = (found["code"] or found["noun"]).lower(), found["suffix"] or found["name"]
         before = sentence[max(0, found.start() - 60) : found.start()]
-        if not _NO_FAMILY.fullmatch(family) and not _SET_ASIDE.search(before):
+        if not (_NO_FAMILY.fullmatch(family) or _SET_ASIDE.search(before) or _RULED_OUT.match(sentence, found.end())):
             families[family][member.lower().lstrip("0")] = found[0]
     return families
 

@@ -20,7 +20,7 @@ _STYLES = {
     "unknown": "long text whose gap cannot be told from its task",
 }
 _ASIDE = re.compile(r"\n[ \t]*(?:\w{1,12}: ?)?(?:[\[(<*]|\.\.\.|…)([^\n]{8,200}?)(?:[\])>*]|\.\.\.|…)")
-_TALK = re.compile(r"\b(?:tokens?|chatter|conversation|messages|turns|discussion|filler)\b", re.I)
+_TALK = re.compile(r"(?<![-/\w])(?:tokens?|chatter|conversation|messages|turns|discussion|filler)(?![-/\w])", re.I)
 _PASSED = re.compile(r"\b(?:unrelated|elaps\w+|omitted|skipped|later|went by|go(?:es)? by|pass(?:es|ed)?|gap)\b", re.I)
 
 

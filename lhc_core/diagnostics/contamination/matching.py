@@ -20,7 +20,8 @@ RUN = 5  # words in a row that count as shared wording
 MIN_WORDS = 13  # fewer words than this recur by chance in a large corpus
 MIN_CONTENT = 10  # the same for distinct content words, in any order
 NEAR_DUPLICATE = 0.7  # of the task's words, in shared runs
-WORDING = 0.3  # the same, in runs that are the task's own
+NEAR_TEMPLATE = 0.9  # the same, when what is shared is mostly the suite's template
+WORDING = 0.3  # of the task's words, in runs that are the task's own
 PASSAGE = 15  # distinct content words in such runs: two sentences or so, enough whatever the task's length
 PARAPHRASE = 2 / 3  # of the task's content words
 ENTITIES = 0.5  # of its names, codes and figures, and at least MIN_ENTITIES ...
@@ -28,9 +29,10 @@ MIN_ENTITIES = 4
 TOPIC = 1 / 3  # ... with this share of its other content words
 TEMPLATE = 3  # a run that is in this many tasks is the suite's template, not one task's own
 WEAK = 0.5  # of a threshold: too little to flag, enough to show
+WEAK_PARAPHRASE = 0.75  # single words are shared by chance far more often than runs are
 
 Ids = NDArray[np.int64]
-_BUCKETS = 1 << 22
+_MASK = (1 << 20) - 1
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,8 @@ class Matcher:
         for index, p in enumerate(self._prints):
             for run in p.runs[p.own].tolist():
                 self._tasks_with[run].add(index)
-        self._maybe = np.zeros(_BUCKETS, bool)  # rules out nearly all of a record's runs without a dict look-up
-        self._maybe[np.fromiter(self._tasks_with, np.int64) % _BUCKETS] = True
+        self._maybe = np.zeros(_MASK + 1, bool)  # rules out nearly all of a record's runs without a dict look-up
+        self._maybe[np.fromiter(self._tasks_with, np.int64) & _MASK] = True
         self._has_term = np.zeros((len(self._content), len(tasks)), np.uint8)
         self._has_name = np.zeros_like(self._has_term)
         for p in self._prints:
@@ -116,7 +118,7 @@ class Matcher:
         ids = self._ids(found)
         runs = _hash_runs(ids)
         result = defaultdict(list)
-        shared = set(runs[self._maybe[runs % _BUCKETS]].tolist())
+        shared = set(runs[self._maybe[runs & _MASK]].tolist())
         for index, count in Counter(index for run in shared for index in self._tasks_with.get(run, ())).items():
             p = self._prints[index]
             if index < self._count:
@@ -128,9 +130,11 @@ class Matcher:
         present = np.flatnonzero(np.bincount(ids))
         terms, names = self._has_term[present].sum(axis=0), self._has_name[present].sum(axis=0)
         named = (names >= self._names_needed) & (terms - names >= self._topic_needed)
-        for index in np.flatnonzero(named | (terms >= self._terms_needed * (1 + WEAK) / 2)).tolist():
-            if likenesses := list(self._vocabulary_of(index, ids)):
-                result[index] += likenesses
+        if candidates := np.flatnonzero(named | (terms >= self._terms_needed * WEAK_PARAPHRASE)).tolist():
+            ring = _Ring(ids, self._content)
+            for index in candidates:
+                if likenesses := list(self._vocabulary_of(index, ring)):
+                    result[index] += likenesses
         return result
 
     def _wording(self, p: _Print, runs: Ids) -> Likeness | None:
@@ -139,7 +143,8 @@ class Matcher:
         share = whole.sum() / p.size
         quote, start = _longest(p.written, own if own.any() else whole)
         at = int(np.argmax(runs == p.runs[start]))
-        if share >= NEAR_DUPLICATE and whole.sum() >= MIN_WORDS and 2 * (hit & p.own).sum() >= p.own.sum():
+        needed = NEAR_DUPLICATE if 2 * (hit & p.own).sum() >= p.own.sum() else NEAR_TEMPLATE
+        if share >= needed and whole.sum() >= MIN_WORDS:
             return Likeness("near_duplicate", share / NEAR_DUPLICATE, f"{share:.0%} of the task's words", at)
         content = len(set(p.ids[own & self._content[p.ids]].tolist()))
         strength = max(own.sum() / max(MIN_WORDS, WORDING * p.size), content / PASSAGE)
@@ -147,15 +152,14 @@ class Matcher:
             return None
         return Likeness("wording", strength, f'{own.sum()} of the task\'s {p.size} words, such as "{quote}"', at)
 
-    def _vocabulary_of(self, index: int, ids: Ids) -> Iterator[Likeness]:
+    def _vocabulary_of(self, index: int, ring: "_Ring") -> Iterator[Likeness]:
         p = self._prints[index]
-        near, at = _densest(ids, self._has_term[:, index], width=max(3 * p.size, 150))
+        near, at = ring.densest(self._has_term[:, index], width=max(3 * p.size, 150))
         names = [name for term, name in p.names.items() if term in near]
         if len(names) >= self._names_needed[index] and len(near) - len(names) >= self._topic_needed[index]:
             detail = f"{len(names)} of the task's {len(p.names)} names and figures ({', '.join(names[:6])})"
             yield Likeness("entities", len(names) / self._names_needed[index], detail, at)
-        # Single words are shared by chance far more than runs are, so the weak level is nearer the threshold.
-        if (strength := len(near) / self._terms_needed[index]) >= (1 + WEAK) / 2:
+        if (strength := len(near) / self._terms_needed[index]) >= WEAK_PARAPHRASE:
             yield Likeness("paraphrase", strength, f"{len(near)} of the task's {len(p.terms)} content words", at)
 
 
@@ -178,15 +182,24 @@ def _longest(written: list[bytes], covered: NDArray[np.bool_]) -> tuple[str, int
     return b" ".join(written[start:end][:12]).decode(), start
 
 
-def _densest(ids: Ids, wanted: NDArray[np.uint8], *, width: int) -> tuple[set[int], int]:
-    """The most wanted words in any `width` words, and where. The end joins the start, to bridge a gap."""
-    ring = np.concatenate([ids, ids[:width]]) if len(ids) > width else ids
-    places = np.flatnonzero(wanted[ring])
-    places = places[np.argsort(ring[places], kind="stable")]
-    # An occurrence is the first of its word in the windows that start after the one before it, and that reach it.
-    before = np.where(np.diff(ring[places], prepend=0) == 0, np.roll(places, 1), -1)
-    opens = np.maximum(before + 1, places - width + 1)
-    change = np.bincount(opens, minlength=len(ring) + 1) - np.bincount(places + 1, minlength=len(ring) + 1)
-    start = int(np.argmax(np.cumsum(change)))
-    inside = places[(places >= start) & (places < start + width)]
-    return set(ring[inside].tolist()), int(np.sort(inside)[len(inside) // 2]) % len(ids)
+class _Ring:
+    """A record's content words, with its end joined to its start so that a gap does not part probe from setup."""
+
+    def __init__(self, ids: Ids, content: NDArray[np.bool_]) -> None:
+        self._length = len(ids)
+        places = np.flatnonzero(content[ids])
+        self._places, self._ids = np.concatenate([places, places + len(ids)]), np.tile(ids[places], 2)
+
+    def densest(self, wanted: NDArray[np.uint8], width: int) -> tuple[set[int], int]:
+        """The most wanted words that any `width` words hold, and where."""
+        chosen = np.flatnonzero(wanted[self._ids])
+        places, ids = self._places[chosen], self._ids[chosen]
+        ends = places.searchsorted(places + width)
+        # An occurrence is the first of its word in the windows that reach it and start after the one before it.
+        order = ids.argsort(kind="stable")
+        again = ids[order[1:]] == ids[order[:-1]]
+        opens = places.searchsorted(places - width, side="right")
+        opens[order[1:][again]] = np.maximum(opens[order[1:][again]], order[:-1][again] + 1)
+        start = int((np.bincount(opens, minlength=len(ids)).cumsum() - np.arange(len(ids))).argmax())
+        middle = (start + min(ends[start], start + len(ids) // 2)) // 2
+        return set(ids[start : ends[start]].tolist()), int(places[middle]) % self._length

@@ -134,7 +134,7 @@ def overlap(
         )
     frame.attrs.update(records=census.styles.total(), skipped=skipped, gaps=census.summary(), warnings=notes)
     for note in notes:
-        warnings.warn(note, LhcWarning, stacklevel=2)
+        warnings.warn_explicit(note, LhcWarning, "lhc.overlap", 0)  # a plain warning would print a local path
     return frame
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 _FOLD = bytes(byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 32 for byte in range(256))
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_ASCII = bytes(range(128))
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # scripts in which each character counts as a word
 _ENDINGS = (b"ing", b"ed", b"es", b"s", b"e")
 _COMMON_TEXT = """
@@ -25,7 +25,12 @@ august september october november december"""
 def words(text: str) -> list[bytes]:
     """The words of `text` as UTF-8, without case, accents or punctuation."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: "".join(map(_fold, run[0])), text)
+        others = set(text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass"))
+        if len(others) > 30:
+            text = text.translate({ord(character): _fold(character) for character in others})
+        else:  # the usual case, a few quotation marks and dashes, is many times faster this way
+            for character in others:
+                text = text.replace(character, _fold(character))
     return text.encode().translate(_FOLD).split()
 
 
