@@ -1,6 +1,8 @@
 """Commands that execute notebooks."""
 
 import os
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -10,7 +12,9 @@ from lhc_core.errors import LhcError
 if TYPE_CHECKING:
     from lhc_core.journal.execution import Outcome
 
+Pairs = tuple[tuple[str, str], ...]
 INTERRUPTED = 130
+MAX_CHANGES = 15  # shown under each heading
 _parameter = click.option(
     "-p", "--parameter", "pairs", nargs=2, multiple=True, metavar="NAME VALUE", help="A parameter; a list is JSON."
 )
@@ -19,7 +23,7 @@ _parameter = click.option(
 @click.command()
 @click.argument("notebook")
 @_parameter
-def run(notebook: str, pairs: tuple[tuple[str, str], ...]) -> None:
+def run(notebook: str, pairs: Pairs) -> None:
     """Execute NOTEBOOK, a name or a path, into the journal.
 
     Relative paths in parameters start at the workspace's root.
@@ -27,11 +31,67 @@ def run(notebook: str, pairs: tuple[tuple[str, str], ...]) -> None:
     from lhc_core.journal import execution, notebooks
 
     outcome = execution.run_notebook(notebooks.find(notebook), _given(pairs))
-    _print(outcome)
-    _exit(outcome)
+    _print(outcome, Path.cwd())
+    _stop_unless_complete(outcome)
 
 
-def _given(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
+@click.command()
+@click.argument("notebook")
+@click.argument("file", type=click.Path(path_type=Path))
+@_parameter
+def batch(notebook: str, file: Path, pairs: Pairs) -> None:
+    """Execute NOTEBOOK once for each set of parameters in FILE.
+
+    FILE is a YAML list of mappings, or a CSV table; -p gives what a set leaves out. Each run gets an entry, a failure
+    does not stop the rest, and one more entry holds the summary.
+    """
+    from lhc_core.journal import notebooks, parameters, reruns, summary
+
+    path, common = notebooks.find(notebook), _given(pairs)
+    parameters.interpret(common, notebooks.declared(notebooks.read(path)), path.stem)
+    sets = [{**common, **values} for values in reruns.read_sets(file)]
+    outcomes = []
+    for number, values in enumerate(sets, 1):
+        outcomes.append(outcome := reruns.run_set(path, values))
+        click.echo(f"{number} of {len(sets)}: {outcome.record['status']}", err=True)
+        if outcome.record["status"] == "interrupted":
+            break
+    entry = reruns.write_summary(file, sets, outcomes)
+    for line in dict.fromkeys(text for each in outcomes for text in each.shown if text.startswith("RETRACTED")):
+        _say(line)
+    _say(summary.table(entry.record["details"]["runs"], width=200))
+    _say(f"\n{entry.record['answer']}\nSummary: {os.path.relpath(entry.folder / 'README.md')}")
+    if statuses := {each.record["status"] for each in outcomes} - {"complete"}:
+        raise SystemExit(INTERRUPTED if "interrupted" in statuses else 1)
+
+
+@click.command()
+@click.argument("entry")
+@_parameter
+@click.option("--stored", is_flag=True, help="Run the entry's own copy of the notebook: code from whoever wrote it.")
+@click.option("--with-keys", is_flag=True, help="In an unpacked archive, let the notebook see your API keys.")
+def repeat(entry: str, pairs: Pairs, stored: bool, with_keys: bool) -> None:
+    """Execute ENTRY's notebook again with its parameters, and report what changed."""
+    from lhc_core.journal import places, reruns, standing
+    from lhc_core.records import entries
+
+    here = Path.cwd()
+    with places.at_entry(entry) as folder:
+        for line in standing.retraction_lines(folder, entries.read_entry(folder), entries.entries()):
+            _say(line)
+        outcome = reruns.repeat(folder, _given(pairs), stored=stored, keys=with_keys)
+        _print(outcome, here)
+        _stop_unless_complete(outcome)
+        changes = reruns.changes(folder, outcome.folder)
+    count = len(outcome.record["figures"])
+    same = f"its headline figures ({count}) are unchanged" if count else "it has no headline figures"
+    _say(f"\nCompared with {entries.label(folder)}: {'the figures CHANGED' if 'Figures' in changes else same}.")
+    for heading, lines in changes.items():
+        more = [f"... and {len(lines) - MAX_CHANGES} more"] if lines[MAX_CHANGES:] else []
+        _say("\n  ".join([f"{heading}:", *lines[:MAX_CHANGES], *more]))
+
+
+def _given(pairs: Pairs) -> dict[str, str]:
     names = [name for name, _ in pairs]
     for name in names:
         if names.count(name) > 1:
@@ -39,19 +99,24 @@ def _given(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
     return dict(pairs)
 
 
-def _print(outcome: "Outcome") -> None:
-    from lhc_core.journal.execution import REPORT
-    from lhc_core.journal.places import absolute
+def _say(text: str) -> None:
     from lhc_core.views.show import printable
 
+    click.echo(printable(text))
+
+
+def _print(outcome: "Outcome", here: Path) -> None:
+    from lhc_core.journal.execution import REPORT
+    from lhc_core.journal.places import absolute
+
     for text in outcome.shown:
-        click.echo(printable(text) + "\n")
+        _say(f"{text}\n")
     for path in dict.fromkeys(item["path"] for item in outcome.record["evidence"] if item["role"] == "output"):
-        click.echo(f"Results: {os.path.relpath(absolute(path))}")
-    click.echo(f"Report:  {os.path.relpath(outcome.folder / REPORT)}")
+        _say(f"Results: {os.path.relpath(absolute(path), here)}")
+    _say(f"Report:  {os.path.relpath(outcome.folder / REPORT, here)}")
 
 
-def _exit(outcome: "Outcome") -> None:
+def _stop_unless_complete(outcome: "Outcome") -> None:
     from lhc_core.views.show import printable
 
     if outcome.record["status"] == "interrupted":
@@ -60,4 +125,5 @@ def _exit(outcome: "Outcome") -> None:
     if outcome.record["status"] == "failed":
         if outcome.traceback:
             click.echo(printable(outcome.traceback), err=True)
-        raise LhcError(printable(outcome.record["error"]))
+        # The user knows a file from outside the workspace by its own name, not by the entry's.
+        raise LhcError(re.sub(r"\.outside/\w+/", "", printable(outcome.record["error"])))

@@ -11,6 +11,7 @@ from lhc_core import workspace
 from lhc_core.errors import LhcError, LhcWarning
 from lhc_core.hashing import file_digest
 from lhc_core.journal import analyses, evidence, index, parameters, places, provenance, summary
+from lhc_core.journal.arguments import Arguments
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
 from lhc_core.records import entries
@@ -22,6 +23,7 @@ from lhc_core.workspace import StrPath
 
 T = TypeVar("T")
 MAX_COPY_BYTES = 256 * 2**10
+_FILE_OPTIONS = ("suite", "facts", "outcomes")  # of the loaders
 
 
 class Entry:
@@ -30,7 +32,7 @@ class Entry:
     def __init__(self, folder: Path, record: EntryRecord, *, sealed_by_caller: bool = False) -> None:
         self.folder, self.record = folder, record
         self._sealed_by_caller = sealed_by_caller
-        self._loads: list[tuple[Any, dict[str, Any]]] = []  # each run seen, and how to load it again
+        self._arguments = Arguments(record, self._add)
 
     @classmethod
     def create(cls, kind: str, name: str, values: Mapping[str, Any]) -> "Entry":
@@ -72,8 +74,6 @@ class Entry:
 
     def load(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Run:
         """`lhc.load`, recording every file that it reads."""
-        if isinstance(options.get("suite"), str):
-            options["suite"] = self.path(options["suite"])
         return self._load("load", runs, options)
 
     def load_episodes(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Any:
@@ -108,7 +108,7 @@ class Entry:
         except TypeError as error:
             remedy = "Return a DataFrame, numbers and text, or an object with to_dict()."
             raise LhcError(f"cannot be recorded: {error}", field=name, remedy=remedy) from None
-        call = self._encode([args, kwargs], obstacles)
+        call = self._arguments.encode([args, kwargs], obstacles)
         call, value = self.scrubber().value([call, value])
         why = "; ".join(dict.fromkeys(obstacles)) or None
         figure = Figure(name=name, function=called, args=call[0], kwargs=call[1], result=value, not_recomputable=why)
@@ -167,7 +167,7 @@ class Entry:
     def _is_sealed(self) -> bool:
         if sealed := self.record["status"] != "open":
             text = "The journal entry is sealed, so this is not recorded. Run all cells again for a new entry."
-            warnings.warn(text, LhcWarning, stacklevel=1)
+            warnings.warn(text, LhcWarning, stacklevel=3)
         return sealed
 
     def _load(self, loader: str, runs: StrPath | Iterable[StrPath], options: dict[str, Any]) -> Any:
@@ -175,15 +175,18 @@ class Entry:
         if not given or not all(isinstance(path, str | Path) and str(path).strip() for path in given):
             raise LhcError(f"is {runs!r}", field="runs", remedy="Give a path, or a list of paths.")
         paths = [_or_shipped(path, "results") for path in given]
+        options = {k: self.path(v) if k in _FILE_OPTIONS and isinstance(v, str) else v for k, v in options.items()}
         run = analyses.loader(loader)(*paths, **options)
         if not self._is_sealed():
-            self._add_run(run, "input", paths, options)
+            self._arguments.loaded(run, paths, options)
         return run
 
     def _note(self, source: Any, role: evidence.Role, may_change: bool) -> Any:
         if hasattr(source, "sources"):
             if not self._is_sealed():
-                self._add_run(source, role, [], {})
+                for each in source.sources:
+                    if each.files:
+                        self._add(evidence.of_source(each, role))
             return source
         path = self.path(source)
         if not self._is_sealed():
@@ -206,51 +209,6 @@ class Entry:
             items.append(item)
         self.save()
         return place
-
-    def _add_run(self, run: Any, role: evidence.Role, paths: list[Path], options: dict[str, Any]) -> dict[str, Any]:
-        known = self._loaded(run)
-        if known is not None and role == "input":
-            return known
-        added = [self._add(evidence.of_source(source, role)) for source in run.sources if source.files]
-        how = {
-            "loader": "load" if isinstance(run, Run) else "load_episodes",
-            "paths": [places.stored(path) for path in paths] or [self.record["evidence"][i]["path"] for i in added],
-            "options": self._encode(options, obstacles := []),
-            "evidence": added,
-        }
-        narrowed = any(other.sources is run.sources for other, _ in self._loads)
-        if obstacles or narrowed or not added or len(added) < len(run.sources):
-            how = {}
-        self._loads.append((run, known or how))
-        return known or how
-
-    def _loaded(self, run: Any) -> dict[str, Any] | None:
-        for other, how in self._loads:
-            if other is run or (isinstance(run, Run) and _same_but_for_judge(run, other)):
-                return how
-        return None
-
-    def _encode(self, value: Any, obstacles: list[str]) -> Any:
-        """An argument as JSON, with runs and files as pointers into the evidence."""
-        if hasattr(value, "sources"):
-            if how := self._add_run(value, "input", [], {}):
-                return {"$run": {**how, "judge": getattr(value, "judge", None)}}
-            obstacles.append("its run was filtered or built in memory")
-        elif isinstance(value, Path):
-            return {"$file": {"evidence": [self._add(evidence.of_path(value.absolute(), "input"))]}}
-        elif isinstance(value, dict) and all(isinstance(key, str) and not key.startswith("$") for key in value):
-            return {key: self._encode(item, obstacles) for key, item in value.items()}
-        elif isinstance(value, list | tuple | range):
-            return [self._encode(item, obstacles) for item in value]
-        elif value is None or isinstance(value, str | int | float) or getattr(value, "shape", None) == ():
-            return plain(value)
-        else:
-            obstacles.append(f"it was given a {type(value).__name__}")
-        return f"(a {type(value).__name__})"
-
-
-def _same_but_for_judge(run: Run, other: Any) -> bool:
-    return all(getattr(run, part) is getattr(other, part, None) for part in ("responses", "judgements", "sources"))
 
 
 def _or_shipped(path: StrPath, top: str) -> Path:

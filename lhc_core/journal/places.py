@@ -12,6 +12,7 @@ from pathlib import Path
 
 from lhc_core import workspace
 from lhc_core.errors import LhcError
+from lhc_core.records import entries
 from lhc_core.workspace import StrPath
 
 OUTSIDE = ".outside"
@@ -50,6 +51,19 @@ def stored(path: StrPath) -> str:
         problem = f"lies outside the workspace, and cannot be linked from it ({error.strerror})"
         raise LhcError(problem, file=full.name, remedy="Copy it into the workspace.") from None
     return link.relative_to(root).as_posix()
+
+
+@contextmanager
+def at_entry(name: StrPath) -> Iterator[Path]:
+    """Find an entry, and work in the workspace that it belongs to, which need not be the current one."""
+    folder = entries.find(name)
+    own = workspace.root() / entries.label(folder)
+    root = workspace.root() if own.resolve() == folder.resolve() else folder.parent.parent.parent
+    if not (root / entries.label(folder)).is_dir():
+        remedy = "Put it back under journal/YYYY-MM-DD/ in its workspace, or ask for an archive made by `lhc pack`."
+        raise LhcError("is not in a journal", file=name, remedy=remedy)
+    with working_in(root):
+        yield root / entries.label(folder)
 
 
 @contextmanager

@@ -15,8 +15,8 @@ KEY_SHAPED = re.compile(r"\b(?:sk-[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gh[pos]_[A-Za-z
 _KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_?\d+)?$", re.IGNORECASE)
 _KEY_ENV = re.compile(r"""api_key_env\\?["']?\s*:\s*\\?["']?(\w+)""")
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@]+:[^/\s@]+@")
-# A path starts a word, or follows a colour code in a traceback.
-_START = r"(?:(?<![\w./~>-])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm)|(?<=file://))"
+# A path starts a word, or follows a colour code, an escaped line break or a URL's scheme.
+_START = r"(?:(?<![\w./~<-])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\\[nt])|(?<=file://))"
 _ANY_FOLDERS = re.compile(_START + r"~?/(?:[\w.@+-]+/)+(?=[\w.])")
 
 

@@ -99,12 +99,17 @@ def code(text: str, width: int = 200) -> str:
     return f"`{text}`" if text else ""
 
 
+def indented(text: str) -> str:
+    """Text as a Markdown code block. An indented one cannot be closed from inside, as a fence can."""
+    return re.sub(r"(?m)^(?=.)", "    ", printable(text).strip())
+
+
 def markdown(record: EntryRecord) -> str:
-    """The entry's README. Indented code cannot be closed from inside, as a fence can."""
+    """The entry's README."""
     parts = [f"# {code(record['name'])}, {when(record)} UTC: {status(record)}"]
     if record["status"] == "open":
         parts.append("This entry was never sealed: its notebook is still running, or did not reach its end.")
     for title, text in sections(record).items():
-        parts += [f"## {title}", re.sub(r"(?m)^(?=.)", "    ", text.strip())]
+        parts += [f"## {title}", indented(text)]
     parts.append(f"`lhc verify {record['id']}` checks this entry, and says whether it was retracted later.")
     return "\n\n".join(parts) + "\n"

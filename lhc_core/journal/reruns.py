@@ -1,0 +1,161 @@
+"""Run a notebook over many sets of parameters, or an entry once more."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lhc_core import workspace
+from lhc_core.errors import LhcError
+from lhc_core.journal import archive, execution, notebooks, parameters, privacy, summary
+from lhc_core.journal.entry import Entry
+from lhc_core.journal.execution import SOURCE, Outcome
+from lhc_core.journal.figures import differences, plain
+from lhc_core.records import entries
+from lhc_core.records.entries import EntryRecord
+from lhc_core.userfiles import read_text, read_yaml
+
+MAX_SETS = 1000
+
+
+def read_sets(path: Path) -> list[dict[str, Any]]:
+    """Sets of parameters, from a YAML or JSON list of mappings, or from a CSV table with a column for each name."""
+    sets = _read_table(path) if path.suffix.lower() in (".csv", ".tsv") else read_yaml(path)
+    remedy = "Write a list with one mapping for each run, such as `- {runs: results/a, gap: current}`."
+    if not isinstance(sets, list) or not 0 < len(sets) <= MAX_SETS:
+        raise LhcError(f"is not a list of 1 to {MAX_SETS:,} sets of parameters", file=path, remedy=remedy)
+    for number, values in enumerate(sets, 1):
+        if not isinstance(values, dict):
+            raise LhcError("is not a mapping of names to values", file=path, field=f"set {number}", remedy=remedy)
+    try:
+        return plain(sets)
+    except TypeError as error:
+        raise LhcError(str(error), file=path, remedy="Give text, numbers, lists and mappings.") from None
+
+
+def _read_table(path: Path) -> list[dict[str, str]]:
+    text = read_text(path)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=max(",;\t", key=text.partition("\n")[0].count), strict=True
+    )
+    remedy = "Name each parameter once in the first row, give every row as many cells, and quote a list."
+    try:
+        names, *rows = [[cell.strip() for cell in row] for row in reader if any(row)] or [[]]
+        if len(set(names)) < len(names):
+            raise LhcError("repeats a name", file=path, field="line 1", remedy=remedy)
+        return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
+    except (csv.Error, ValueError):
+        raise LhcError("is not a table with rows of one length", file=path, remedy=remedy) from None
+
+
+def run_set(notebook: Path, values: Mapping[str, Any]) -> Outcome:
+    """One run of a batch. A set that the notebook cannot take gets a failed entry, like any other failure."""
+    try:
+        known = notebooks.declared(notebooks.read(notebook))
+        for name, value in values.items():
+            if isinstance(value, float) and name in known and known[name].is_text:
+                raise LhcError(f"is text, but was read as the number {value}", field=name, remedy="Put it in quotes.")
+        parameters.interpret(values, known, notebook.stem)
+    except LhcError as error:
+        entry = Entry.create("notebook", notebook.stem, values)
+        entry.record["error"] = entry.scrubber().diagnostic(str(error))
+        entry.finish("failed")
+        return Outcome(entry.folder, entry.record, [], None)
+    return execution.run_notebook(notebook, values)
+
+
+def write_summary(file: Path, sets: list[dict[str, Any]], outcomes: list[Outcome]) -> Entry:
+    """The batch's own entry: a row for each set, with the parameters that vary."""
+    names = dict.fromkeys(name for values in sets for name in values)
+    varying = [name for name in names if any(values.get(name) != sets[0].get(name) for values in sets)]
+    entry = Entry.create("batch", "batch", {})
+    entry.uses(file.absolute(), may_change=True)
+    rows = []
+    for number, outcome in enumerate(outcomes, 1):
+        entry.refer(f"set {number}", outcome.folder)
+        record = outcome.record
+        given = {**record["parameters"], "note": record["note"]}
+        row = {"set": number, "entry": record["id"], "status": record["status"]}
+        rows.append({**row, **{k: given.get(k) for k in varying if k not in row}, "result": summary.headline(record)})
+    done = sum(outcome.record["status"] == "complete" for outcome in outcomes)
+    entry.record["answer"], entry.record["details"] = f"{done} of {len(sets)} runs completed.", {"runs": rows}
+    entry.finish("complete" if len(outcomes) == len(sets) else "interrupted")
+    return entry
+
+
+def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, keys: bool = False) -> Outcome:
+    """Run an entry's notebook again with its parameters, on the files as they are now.
+
+    An entry's own copy of the notebook is code from whoever wrote it, so that runs only when `stored` asks for it.
+    In an unpacked archive the kernel sees no key unless `keys`: a stranger's study says where keys are sent.
+    """
+    record = entries.read_entry(folder)
+    if record["kind"] != "notebook":
+        raise LhcError(
+            f"is a {record['kind']}, not a notebook's run", file=entries.label(folder), remedy="Name another."
+        )
+    path = _notebook(folder, record, stored)
+    known = notebooks.declared(notebooks.read(path))
+    values = {**{name: value for name, value in record["parameters"].items() if name in known}, **overrides}
+    withhold: list[str] = []
+    if archive.is_unpacked() and not keys:
+        described = [p for kind in ("*.y*ml", entries.RECORD) for p in workspace.root().rglob(kind) if p.is_file()]
+        withhold = list(privacy.key_variables(read_text(p, max_bytes=None) for p in described))
+    return execution.run_notebook(path, values, name=record["name"], refers_to=[("repeats", folder)], withhold=withhold)
+
+
+def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:
+    root, name = workspace.root(), f"{Path(record['name']).name}.ipynb"
+    candidates = [root / "notebooks" / name, workspace.bundled("notebooks") / name]
+    original = (root / str(record["details"].get("notebook"))).resolve()
+    if original.is_relative_to(root) and not archive.is_unpacked():
+        candidates.insert(0, original)
+    if stored:
+        candidates = [folder / SOURCE]
+    for path in candidates:
+        if path.is_file() and (stored or not path.is_relative_to(root / "journal")):
+            return path
+    if (folder / SOURCE).is_file():
+        remedy = f"Read {entries.label(folder)}/{SOURCE}; if you trust that code, pass --stored to run it."
+    else:
+        remedy = "Only `lhc run` keeps a copy of it. Put the notebook in notebooks/, and repeat without --stored."
+    raise LhcError("is not here", file=f"{entries.label(folder)}/{SOURCE}" if stored else name, remedy=remedy)
+
+
+def changes(before: Path, after: Path) -> dict[str, list[str]]:
+    """What differs between two entries, by heading. The figures come first."""
+    old, new = entries.read_entry(before), entries.read_entry(after)
+    figures = [{figure["name"]: figure["result"] for figure in record["figures"]} for record in (old, new)]
+    settings = [{**r["versions"], "git commit": (r["git"] or {}).get("commit")} for r in (old, new)]
+    code = list(_between(*settings))
+    if (before / SOURCE).is_file() and _code(before) != _code(after):
+        code.insert(0, "the notebook's code has changed")
+    found = {
+        "Figures": list(_between(*figures)),
+        "Parameters": list(_between(old["parameters"], new["parameters"])),
+        "Files": list(_files(old, new)),
+        "Code": code,
+    }
+    return {heading: lines for heading, lines in found.items() if lines}
+
+
+def _between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for name in {**old, **new}:
+        if name in old and name in new:
+            yield from map(str, differences(old[name], new[name], name))
+        else:
+            yield f"{name} is {'new' if name in new else 'gone'}"
+
+
+def _code(folder: Path) -> list[str]:
+    return [cell.source for cell in notebooks.read(folder / SOURCE).cells if cell.cell_type == "code"]
+
+
+def _files(old: EntryRecord, new: EntryRecord) -> Iterator[str]:
+    was, now = ({f["path"]: f for item in record["evidence"] for f in item["files"]} for record in (old, new))
+    for path in {**was, **now}:
+        if path not in was or path not in now:
+            yield f"{path} is {'new' if path in now else 'no longer used'}"
+        elif was[path]["sha256"] != now[path]["sha256"]:
+            yield f"{path} differs ({was[path]['bytes']:,} bytes then, {now[path]['bytes']:,} now)"
