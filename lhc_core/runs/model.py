@@ -150,7 +150,7 @@ class Run:
     def judge_line(self) -> str:
         """Who gave the scores, in words, for wherever they are shown."""
         names = self.scores["judge"].dropna().unique()
-        return " and ".join("the rules judge (patterns, no model)" if n == "rules" else n for n in names) or "no judge"
+        return " and ".join("the rules judge" if n == "rules" else n for n in names) or "no judge"
 
     def holes_line(self) -> str | None:
         """What the means leave out, in words, or None when every planned response is scored."""
