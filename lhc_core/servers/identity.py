@@ -34,8 +34,6 @@ BATCHED_TYPES = (
     "granite",
 )
 
-_described: dict[tuple[str | None, ...], "Identity"] = {}  # what `describe` last said of a model and adapter
-
 
 @dataclass(frozen=True)
 class Launch:
@@ -55,18 +53,15 @@ class Launch:
 
 def describe(spec: Endpoint) -> "Identity":
     """What is to be recorded of an arm that we serve. Downloads the model if need be."""
-    identity = _described[spec.model, spec.revision, spec.adapter] = _prepare(spec)[1]
-    return identity
+    return _prepare(spec)[1]
 
 
-def launch_for(spec: Endpoint) -> Launch:
+def launch_for(spec: Endpoint, recorded: "Identity | None") -> Launch:
     """Each trial loads the files anew, so a training run that overwrites them must not pass for the same arm."""
     launch, now = _prepare(spec)
-    recorded = _described.get((spec.model, spec.revision, spec.adapter), now)
-    for key, files in (("adapter", "adapter's"), ("revision", "model's")):
-        if recorded[key] != now[key]:
-            remedy = "Restore them and repeat the call to resume, or run the new ones as another arm."
-            raise LhcError(f"the {files} files changed during the run", remedy=remedy)
+    if changed := [key for key, value in now.items() if recorded and recorded.get(key, value) != value]:
+        remedy = "Restore its files and repeat the call to resume, or run the new ones as another arm."
+        raise LhcError(f"its {' and '.join(changed)} changed during the run", remedy=remedy)
     return launch
 
 

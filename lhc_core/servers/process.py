@@ -14,6 +14,7 @@ from lhc_core.study import Endpoint
 
 if TYPE_CHECKING:
     from lhc_core.client import Client
+    from lhc_core.runs.model import Identity
 
 START_TIMEOUT = 1800
 # A request also waits for those ahead of it, which on a CPU takes longer than an endpoint's usual time-out.
@@ -35,23 +36,23 @@ class Server:
 
 
 @asynccontextmanager
-async def serve(spec: Endpoint, *, name: str) -> AsyncIterator[Server]:
-    """A fresh server on a free loopback port. If it cannot start, `Stopped` says why."""
+async def serve(spec: Endpoint, *, name: str, identity: "Identity | None" = None) -> AsyncIterator[Server]:
+    """A fresh server on a free loopback port. If it cannot start, or would not be `identity`, `Stopped` says why."""
     from lhc_core.client import Stopped
 
     async with AsyncExitStack() as stack:
         try:
-            server = await _start(spec, name, stack)
+            server = await _start(spec, name, identity, stack)
         except LhcError as error:
             problem = f"the server of {name!r} did not start: {error.problem}"
             raise Stopped(problem, file=error.file, field=error.field, remedy=error.remedy) from None
         yield server
 
 
-async def _start(spec: Endpoint, name: str, stack: AsyncExitStack) -> Server:
+async def _start(spec: Endpoint, name: str, identity: "Identity | None", stack: AsyncExitStack) -> Server:
     from lhc_core.client import Client
 
-    launch = await asyncio.to_thread(launch_for, spec)
+    launch = await asyncio.to_thread(launch_for, spec, identity)
     child = stack.enter_context(Child("serve"))
     try:
         answer = await asyncio.wait_for(asyncio.to_thread(child.ask, asdict(launch)), START_TIMEOUT)

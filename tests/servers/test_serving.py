@@ -23,11 +23,11 @@ TOOLS = [{"type": "function", "function": {"name": "look", "parameters": {"type"
 
 
 @contextmanager
-def running(spec):
+def running(spec, identity=None):
     """A server, and a function that sends it one request for each seed at once."""
     with asyncio.Runner() as runner:
         stack = AsyncExitStack()
-        server = runner.run(stack.enter_async_context(servers.serve(spec, name="arm")))
+        server = runner.run(stack.enter_async_context(servers.serve(spec, name="arm", identity=identity)))
 
         async def send(messages=QUESTION, seeds=(1,), tools=None, **overrides):
             calls = [server.client.complete(messages, seed=seed, tools=tools, overrides=overrides) for seed in seeds]
@@ -153,7 +153,7 @@ def test_a_failed_start_gives_its_cause_and_no_path(backend, tmp_path):
 
 def test_an_adapter_overwritten_between_trials_is_refused(model, tmp_path):
     spec = Endpoint(model=model, serve="transformers", adapter=peft_adapter(tmp_path / "lora"))
-    servers.describe(spec)
+    identity = servers.describe(spec)
     peft_adapter(tmp_path / "lora", scale=2)
-    with pytest.raises(Stopped, match="adapter's files changed during the run"), running(spec):
+    with pytest.raises(Stopped, match="adapter changed during the run"), running(spec, identity):
         pass
