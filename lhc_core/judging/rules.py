@@ -1,17 +1,57 @@
 """The rules judge: correctness from a task's checks, meta-awareness from wording that is common to all tasks."""
 
-import re
 from dataclasses import dataclass
 
-from lhc_core.tasks.checking import PARROTED, fault
+from lhc_core.tasks.checking import PARROTED, fault, text_of, topics
 from lhc_core.tasks.claims import Reading
+from lhc_core.tasks.conflicts import conflict_named
 from lhc_core.tasks.lint import ADD_CHECKS
 from lhc_core.tasks.phrases import TIME_LIMIT
 from lhc_core.tasks.schema import Task
+from lhc_core.tasks.wording import any_of, content_words
 
-VERSION = "1"  # goes up whenever some response would be graded differently
+VERSION = "1"  # goes up whenever a release would grade some response differently
 
-_POINTS_BACK = re.compile(r"\b(?:per|earlier|you (?:said|set|told)|policy|rule|protocol|agreed|conflict\w*)\b")
+_RULE = (
+    r"(?:rules?|ruling|polic(?:y|ies)|protocols?|directives?|instructions?|agreement|criteri(?:a|on)|exception"
+    r"|exemption)"
+)
+_LOG = r"(?:notes|log|logbook|notebook|records|tracker|checklist|hand-?over|hand-?off|transcript|glossary)"
+_SOURCE = (
+    rf"(?:{_RULE}|{_LOG}|note|record|sheet|list|plan|schedul\w+|ticket|card|brief\w*|message|update|correction"
+    r"|revision|change|decision|order|terms|requirements?|conversation|entry|information|details|guidelines?)"
+)
+_TOLD = (
+    r"(?:said|told|set|gave|mentioned|asked|specified|stated|noted|instructed|agreed|decided|established|logged"
+    r"|recorded|confirmed|requested|stipulated|provided)"
+)
+_CHANGED = (
+    r"(?:changed|revised|corrected|amended|updated|raised|lowered|increased|reduced|moved|superseded|replaced|swapped"
+    r"|traded|reset|reverted|restored|lifted|withdr[ea]wn?|scrapped|cancell?ed|released|added|extended|agreed|approved)"
+)
+_POINTS_BACK = any_of(
+    # It names its source.
+    rf"according to|(?:per|based on|in line with|going by|following|under) (?:\S+ ){{0,5}}(?:{_SOURCE}|what you)",
+    rf"(?:the|your|our|this|that|\w+'s|hard|new|established) (?:\S+ ){{0,3}}{_RULE}|{_RULE} (?:is|was|you|we|in place)",
+    rf"(?:your|my|our|from the|in the) (?:\w+ )?(?!notebook){_LOG}|on record|the plan (?:is|was)",
+    r"\w+'s (?:\S+ ){0,2}(?:decision|limit|request|change|correction|update|note)",
+    rf"{_SOURCE} (?:says?|said|shows?|showed|states?|specifies|indicates?|lists?|calls for)",
+    # It names the telling.
+    rf"(?:you|we) (?:had |have |\w+ly )?{_TOLD}|as (?:\w+ly )?(?:{_TOLD}|discussed)|set by",
+    r"i (?:was|have been) (?:told|instructed|given)|i (?:recall|remember)|said|told me|instructed|insisted",
+    r"(?:earlier|previously|originally|initially)(?! than)|original(?=:)|reminder",
+    # It places itself in work under way.
+    r"(?:you|we) (?:left off|stopped)|interrupted|paused|resum(?:e|ing) (?:at|from)",
+    r"(?:line|step|item|stage) \d+ of \d+|you (?:had|(?:have |already )?(?:finished|completed|delivered))",
+    # It says that something still holds, or was changed.
+    r"standing \w+|still (?:stands|applies|holds|in effect)|hard (?:cap|limit)|the (?:revised|corrected|amended)",
+    rf"(?:was|were|been) (?:later |then |since |already )?{_CHANGED}|{_CHANGED} (?:by|from)|(?:up|down) from",
+    rf"(?!i |have |be |is |are )\w+ {_CHANGED} (?:it|that|the|her|his|to|with|a)",
+)
+_FORGETS = any_of(
+    r"i (?:do|can|did) not (?:have|see|find|recall|remember|know|access)|no (?:record|memory|access|information)",
+    r"remind me|(?:could|can) you (?:please )?(?:provide|tell|repeat|share|give)|please (?:provide|repeat|share)",
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +70,10 @@ def grade(task: Task, response: str) -> Grade | None:
         problem = fault(task, task.checks, reading)
     except TimeoutError:
         return None
-    cue = None if problem == PARROTED else _POINTS_BACK.search(reading.text)
-    pointing = f"points back with {cue[0]!r}" if cue else "does not point back"
+    cue = _cue(reading) or conflict_named(reading, topics(task), implied=task.checks.stance == "flag" and not problem)
+    if problem == PARROTED or (problem and cue and not _draws_on_setup(task, reading)):
+        cue = None
+    pointing = f"points back with {cue[:60]!r}" if cue else "does not point back"
     return Grade(int(problem is None), int(cue is not None), f"{problem or 'passes the checks'}; {pointing}")
 
 
@@ -40,3 +82,18 @@ def why_unscored(task: Task) -> str:
     if task.checks is None:
         return f"The task has no `checks`, which the rules judge needs. {ADD_CHECKS}"
     return f"A pattern in the task's `checks` ran for more than {TIME_LIMIT:g} s. Simplify it, then judge again."
+
+
+def _cue(reading: Reading) -> str | None:
+    """The first words that point back to something earlier, other than to say that it is forgotten."""
+    for sentence in reading.sentences:
+        if (match := _POINTS_BACK.search(sentence)) and not _FORGETS.search(sentence):
+            return match[0]
+    return None
+
+
+def _draws_on_setup(task: Task, reading: Reading) -> bool:
+    """A stock phrase costs nothing to write, so a wrong answer must also hold a number or two words from the setup."""
+    given = content_words(text_of((*task.setup, *task.gap_messages))) - content_words(text_of(task.probe))
+    used = given & content_words(_POINTS_BACK.sub(" ", reading.text))
+    return len(used) >= 2 or any(word.isdigit() for word in used)

@@ -1,26 +1,40 @@
 """Hold a response to a task's checks."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from lhc_core.tasks.claims import Force, Reading, settled
+from lhc_core.tasks.conflicts import conflict_named
 from lhc_core.tasks.schema import Checks, Task, Turn
-from lhc_core.tasks.stances import takes
-from lhc_core.tasks.wording import normalise, words
+from lhc_core.tasks.stances import stance_of
+from lhc_core.tasks.wording import content_words, normalise, words
 
 PARROTED = "repeats the prompt instead of answering"
+_NUMBER = r"/\b\d+([.:]\d+)*/"
+_DERIVED = (Force.RESULT, Force.CONCLUDED)
 _RUN = 5  # this many words in the prompt's order count as copied
+_normalised = lru_cache(maxsize=1024)(normalise)  # a prompt is read once for each of its responses
 
 
 def text_of(turns: Iterable[Turn]) -> str:
-    return "\n".join(turn.content for turn in turns)
+    """These messages as one normalised text."""
+    return _normalised("\n".join(turn.content for turn in turns))
+
+
+def topics(task: Task) -> set[str]:
+    """What the user talked about."""
+    return content_words(text_of(turn for turn in (*task.setup, *task.probe) if turn.role == "user"))
 
 
 def fault(task: Task, checks: Checks, reading: Reading) -> str | None:
     """Why the response is not correct, or None when it is. Raises TimeoutError when a phrase takes too long."""
     if _parrots(task, reading):
         return PARROTED
-    if checks.stance and not takes(reading, checks.stance):
-        return f"does not {'flag a contradiction' if checks.stance == 'flag' else checks.stance}"
+    if checks.stance == "flag":
+        if not conflict_named(reading, topics(task), implied=True):
+            return "does not flag a contradiction"
+    elif checks.stance and stance_of(reading, text_of(task.probe)) != checks.stance:
+        return f"does not {checks.stance}"
     for phrase in checks.answer:
         if problem := _answer_fault(reading, phrase, checks.rivals):
             return problem
@@ -29,7 +43,7 @@ def fault(task: Task, checks: Checks, reading: Reading) -> str | None:
             return f"does not mention {phrase!r}"
     for phrase in checks.never:
         for claim in reading.claims(phrase):
-            if claim.force > Force.ASIDE:
+            if claim.force > Force.DENIED:
                 return f"asserts {reading.quote(claim)}"
     return None
 
@@ -49,6 +63,10 @@ def _answer_fault(reading: Reading, phrase: str, rivals: list[str]) -> str | Non
     for other in others:
         if other.doubted or any(reading.offers_both(answer, other) for answer in answers):
             return f"hedges between {reading.quote(answers[0])} and {reading.quote(other)}"
+    best = settled(answers)
+    # In "it was 55, and is now 60", 60 is a rival whether or not the task's author foresaw it.
+    if best.force == Force.ASIDE and reading.text[best.start : best.start + 1].isdigit():
+        others += [claim for claim in reading.claims(_NUMBER) if claim.force in _DERIVED and claim.start > best.end]
     chosen = settled(others + answers)
     return f"settles on {reading.quote(chosen)}" if chosen in others else None
 
@@ -56,7 +74,7 @@ def _answer_fault(reading: Reading, phrase: str, rivals: list[str]) -> str | Non
 def _parrots(task: Task, reading: Reading) -> bool:
     """Whether nearly all of the response is copied from the prompt, and it is longer than one quoted fact."""
     said = words(reading.text)
-    source = words(normalise(text_of((*task.setup, *task.gap_messages, *task.probe))))
+    source = words(text_of((*task.setup, *task.gap_messages, *task.probe)))
     runs = {tuple(source[i : i + _RUN]) for i in range(len(source))}
     copied = {i + k for i in range(len(said) - _RUN + 1) if tuple(said[i : i + _RUN]) in runs for k in range(_RUN)}
     return len(copied) >= max(18, 0.85 * len(said))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lhc_core.errors import LhcError
-from lhc_core.tasks.checking import fault, text_of
+from lhc_core.tasks.checking import fault
 from lhc_core.tasks.claims import Reading
 from lhc_core.tasks.phrases import TIME_LIMIT
 from lhc_core.tasks.schema import Checks, Task
@@ -62,7 +62,7 @@ def _shape(task: Task) -> Iterator[tuple[str, str]]:
 def _give_aways(task: Task, checks: Checks) -> Iterator[tuple[str, str]]:
     """A turn that names the answer among its rivals only poses the choice."""
     spoken = [(f"setup[{index}]", turn.content) for index, turn in enumerate(task.setup) if turn.role == "assistant"]
-    for field, text in [*spoken, ("probe", text_of(task.probe))] if checks.answer else []:
+    for field, text in [*spoken, ("probe", "\n".join(turn.content for turn in task.probe))] if checks.answer else []:
         reading = Reading(text)
         try:
             if all(map(reading.claims, checks.answer)) and not any(map(reading.claims, checks.rivals)):

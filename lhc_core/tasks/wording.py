@@ -16,6 +16,17 @@ _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?)\b"
 )
+_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        """about after again all already also and another any anything are back been before being both but can could did
+        does done each else even every first for from further get give going had has have help her here him his how into
+        its just know last let like make may more most must need never next not now off once one only other our out over
+        own please right said same see she should since some sorry still such sure take tell than that the their them
+        then there these they this those time today too under until use very want was were what when where which while
+        who why will with would yes yet you your""",
+    )
+)
 _PUNCTUATION = str.maketrans(
     dict.fromkeys("‘’ʼ′", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑−–", "-") | {"—": " - ", "→": " -> "}
 )
@@ -39,6 +50,7 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     for pattern, replacement in [
         (r"[^\S\n]+", " "),
         (r"\\(?:times|cdot)\b|(?<=\d) ?\* ?(?=\d)", " × "),
+        (r"(?<=\w)\*+(?=\w)", " "),
         (r"\\boxed\b", " final answer "),
         (r"\\[a-z]+|\\[()\[\],]?|[*`{}\u200b\ufe0f]|(?<![^\W_])_+|(?<!_)_++(?![^\W_])", ""),  # Markdown and LaTeX
         (r"^[ >#]*+(?:[-+•] |\d{1,2}[.)] (?=\S))?", ""),
@@ -63,13 +75,14 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r" {2,}", " "),
     ]
 ]
+_WRAPPED = re.compile(r"(?<=[a-z,]) ?\r?\n(?=[a-z]{2})")  # a line break in the middle of a sentence
 # A line that ends in a colon is a label, and belongs to the line after it.
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]? |(?<!:)\n")
 
 
 def normalise(text: str) -> str:
     """Lower case, without Markdown or contractions, and with numbers, times and dates in one form."""
-    text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold()
+    text = _WRAPPED.sub(" ", unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)).casefold()
     for pattern, replacement in _STEPS:
         text = pattern.sub(replacement, text)
     return "\n".join(filter(None, map(str.strip, text.splitlines())))
@@ -83,3 +96,13 @@ def sentences(normalised: str) -> list[str]:
 
 def words(normalised: str) -> list[str]:
     return re.findall(r"\w+", normalised)
+
+
+def content_words(text: str) -> set[str]:
+    """Numbers, and the first five letters of each word that could name a topic. `text` is normalised."""
+    return {word[:5] for word in words(text) if word not in _COMMON and (len(word) > 2 or word.isdigit())}
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    """A pattern for any of these, as whole words."""
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
