@@ -38,6 +38,10 @@ _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "<na>"}
 _ABSENT = object()
 
 
+class OddScore(BadRecord):
+    """A slip if it is rare. If not, the log holds scores, and to skip these records would bias every rate."""
+
+
 class Renamer:
     """Gives records our field names. `columns` maps ours to the log's, where `a.b` reaches into an object."""
 
@@ -151,10 +155,8 @@ def outcome(value: Any, threshold: float | None) -> bool | None:
         raise BadRecord(f"success is {repr(value)[:40]}, not true or false") from None
     if threshold is not None:
         return score >= threshold
-    if 0 < score < 1:  # skipping these records would keep only the clear-cut episodes, and bias every rate
-        raise LhcError(f"success is {value!r}, a partial score", remedy="Give threshold=, the least that is a success.")
     if score not in (0, 1):
-        raise BadRecord(f"success is {value!r}, not 0 or 1 (for a score, give threshold=)")
+        raise OddScore(f"success is {value!r}, not 0 or 1")
     return score == 1
 
 

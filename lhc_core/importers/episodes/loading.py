@@ -12,7 +12,7 @@ import pandas as pd
 
 from lhc_core.errors import LhcError, LhcWarning, suggest
 from lhc_core.importers.episodes import tau_bench
-from lhc_core.importers.episodes.fields import Renamer, folded, text
+from lhc_core.importers.episodes.fields import OddScore, Renamer, folded, text
 from lhc_core.importers.episodes.joining import Joiner
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.naming import name_episodes
@@ -100,7 +100,7 @@ class _Reader:
     join: Joiner | None = None
     shelf: Shelf = field(default_factory=Shelf)
     read_so_far: list[tuple[Opened, list[Record], list[Record]]] = field(default_factory=list)
-    passed_over: list[LhcError] = field(default_factory=list)
+    passed_over: list[tuple[Source, LhcError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
 
@@ -117,11 +117,11 @@ class _Reader:
             if not opened.in_folder:
                 self.rename.check()
                 raise
-            self.passed_over.append(error)
+            self.passed_over.append((opened.source, error))
 
     def _rows(self, opened: Opened, arm: str | None) -> tuple[list[Record], list[Record]]:
         label, rows, problems, left_out = opened.source.label, [], [], 0
-        first = None
+        first, odd = None, []
         for where, raw in opened.records:
             first = first or (list(raw) if isinstance(raw, dict) else None)
             try:
@@ -133,12 +133,16 @@ class _Reader:
                 if self.strict:
                     raise LhcError(str(error), file=label, field=where, remedy="Mend it, or drop strict=.") from None
                 problems.append({"source": label, "where": where, "problem": str(error)})
+                odd += problems[-1:] if isinstance(error, OddScore) else []
             except LhcError as error:
                 raise LhcError(error.problem, file=label, field=where, remedy=error.remedy) from None
         if not rows and not left_out and all(problem["problem"] == _NOT_AN_EPISODE for problem in problems):
             has = f" (its fields: {', '.join(map(str, first[:20]))})" if first else ""
             remedy = "Name the outcome, like columns={'success': 'solved_ok'}, or give a mapping function."
             raise NotEpisodes(f"holds no episode{has}", file=label, remedy=remedy if problems else "Check the path.")
+        if len(odd) > len(rows) / 1000:
+            remedy = "Give threshold=, the least score that is a success."
+            raise LhcError(odd[0]["problem"], file=label, field=odd[0]["where"], remedy=remedy)
         if len(problems) > len(rows):
             raise LhcError(
                 f"{problems[0]['problem']}; {len(problems):,} of {len(problems) + len(rows):,} records cannot be read",
@@ -178,8 +182,8 @@ class _Reader:
     def finish(self, *, pool: bool, length: str | None) -> Episodes:
         self.rename.check()
         if not self.read_so_far:
-            raise self.passed_over[0]
-        self.cautions += [f"{error.file} was passed over: it {error.problem}." for error in self.passed_over]
+            raise self.passed_over[0][1]
+        self.cautions += [f"{error.file} was passed over: it {error.problem}." for _, error in self.passed_over]
         self.cautions += self.join.cautions() if self.join else []
         self.notes += [f"{ours} was read from {theirs!r}." for ours, theirs in self.rename.guessed.items()]
         identities = {(o.source.label, arm): known for o, _, _ in self.read_so_far for arm, known in o.arms.items()}
@@ -193,7 +197,7 @@ class _Reader:
         outcomes = _frame(rows)
         return Episodes(
             outcomes=outcomes,
-            sources=tuple(opened.source for opened, _, _ in self.read_so_far),
+            sources=(*(opened.source for opened, _, _ in self.read_so_far), *(s for s, _ in self.passed_over)),
             problems=table(problems, PROBLEM_COLUMNS),
             calls={row["id"]: row[_PRIVATE][0] for row in rows if _PRIVATE in row},
             places={row["id"]: row[_PRIVATE][1] for row in rows if _PRIVATE in row},

@@ -13,6 +13,7 @@ from lhc_core.importers.episodes import inspect_logs, tables
 from lhc_core.importers.episodes.jsonfiles import is_json, opened, read_json
 from lhc_core.records import retractions
 from lhc_core.runs.episodes import KIND
+from lhc_core.runs.folder import KIND as SWEEP
 from lhc_core.runs.folder import read_identities
 from lhc_core.runs.model import Identity, Source
 from lhc_core.runs.store import HEADER, Store, is_run_folder
@@ -20,6 +21,10 @@ from lhc_core.workspace import shown
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv")
 _WRAPPERS = ("episodes", "results", "records", "data")
+
+
+class NotAgentLog(LhcError):
+    """These are coherence responses, which `lhc.load` reads."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,8 @@ class Opener:
         for where, value in [("", inspect_logs.read_eval(path, size))] if zipped else read_json(path, size):
             if isinstance(value, dict) and inspect_logs.recognises(value):
                 yield from inspect_logs.samples(value, self.scorer, shown(path), self.cautions)
+            elif isinstance(value, dict) and "task_scores" in value:
+                raise NotAgentLog("is a coherence scorecard", file=shown(path), remedy="Open it with lhc.load.")
             elif where.endswith("record 1") and (inner := _wrapped(value)):
                 yield from ((f"{inner}[{n}]", record) for n, record in enumerate(value[inner]))
             else:
@@ -107,12 +114,12 @@ def _wrapped(value: Any) -> str | None:
 def _open_run(folder: Path) -> Opened:
     lengths = Store(folder).lengths()  # fixed first, so that the view is consistent while the run is being written
     store = Store(folder, lengths)
-    if store.header["kind"] != KIND:
-        raise LhcError(
-            f"holds a run of kind {store.header['kind']!r}, not agent episodes",
-            file=shown(folder),
-            remedy="Open coherence responses with lhc.load.",
+    if (kind := store.header["kind"]) == SWEEP:
+        raise NotAgentLog(
+            "holds coherence responses, not episodes", file=shown(folder), remedy="Open it with lhc.load."
         )
+    if kind != KIND:
+        raise LhcError(f"holds a run of kind {kind!r}", file=shown(folder), remedy="Name the episodes' own folder.")
     sizes = {HEADER: (folder / HEADER).stat().st_size, **lengths}
     source = Source(
         label=shown(folder),

@@ -11,7 +11,10 @@ from lhc_core.runs.model import Run, table
 
 
 def as_episodes(data: Episodes | Run) -> Episodes:
-    """Episodes as they are; or a coherence run, where a failure is a response that was judged incorrect."""
+    """Episodes as they are; or a coherence run, where a failure is a response that was judged incorrect.
+
+    Responses after different gaps are not repeats of one try, so with several gaps each arm and gap is an arm.
+    """
     if isinstance(data, Episodes):
         return data
     if not isinstance(data, Run):
@@ -19,11 +22,13 @@ def as_episodes(data: Episodes | Run) -> Episodes:
             f"cannot attribute a {type(data).__name__}", remedy="Load it with lhc.load_episodes or lhc.load."
         )
     shelf, rows, places = Shelf(), [], {}
+    several = data.responses["gap"].nunique() > 1
     for row in data.scores.merge(data.responses[["id", "prompt", "error"]], on="id").to_dict("records"):
         name = f"{row['arm']}/{row['task']}/{row['gap']}/{row['trial']}"
         scored = pd.notna(row["correctness"])
         status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
         row |= {"id": name, "domain": row["category"], "status": status}
+        row["arm"] += f" (gap {row['gap']})" if several else ""
         rows.append(row | {"success": row["correctness"] == 1 if scored else None})
         if (prompt := data.prompts.get(row["prompt"])) and isinstance(row["response"], str):
             task = data.tasks.get(row["task"])
