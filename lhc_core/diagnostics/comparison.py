@@ -11,7 +11,7 @@ from lhc_core.diagnostics import comparison_words as words
 from lhc_core.diagnostics.comparison_contrast import Contrast
 from lhc_core.diagnostics.comparison_result import Comparison
 from lhc_core.diagnostics.confounds import confounds
-from lhc_core.diagnostics.findings import listed
+from lhc_core.diagnostics.findings import counted, listed
 from lhc_core.diagnostics.selection import (
     LHC_SCALE,
     UNIT_SCALE,
@@ -19,7 +19,7 @@ from lhc_core.diagnostics.selection import (
     checked_run,
     names,
     retraction_line,
-    score_bounds,
+    scale_of,
     select,
 )
 from lhc_core.errors import LhcError, suggest
@@ -61,7 +61,7 @@ def compare(
     run = checked_run(run, judge)
     rows = select(run, arms=[a, b], gap=gap, category=category, task=task, metric=metric)
     _check_options(a, b, interval, seed, margin)
-    scale = score_bounds(run.scores[run.scores["arm"].isin([a, b])], metric)
+    scale = scale_of(run, [a, b], metric)
     if margin is None and scale in (LHC_SCALE, UNIT_SCALE):
         margin = DEFAULT_MARGIN * scale[1]
     contrast = Contrast(rows, a, b, metric, scale, interval, level, seed, margin)
@@ -87,6 +87,8 @@ def compare(
         *_caveats(contrast, outcome),
         *(words.unpaired(unpaired, contrast.tasks.index, gaps) if found.n else []),
     ]
+    if unasked := _unasked(run, [a, b], gap):
+        caveats.append(f"The run is unfinished, with {counted(unasked, 'planned response')} still to come.")
     if lesser := [finding for finding in findings if finding.code not in {other.code for other in grave}]:
         caveats.append(f"Note that {words.faults(lesser)}.")
     withdrawn = retraction_line(run, [a, b])
@@ -156,6 +158,11 @@ def _unpaired(contrast: Contrast) -> pd.DataFrame:
     return lacking.index.to_frame(index=False).assign(lacking=pd.Series(arms, dtype=object))
 
 
+def _unasked(run: Run, arms: list[str], gap: Choice) -> int:
+    rows = run.missing[run.missing["arm"].isin(arms)]
+    return len(rows if gap is None else rows[rows["gap"].isin(names(gap))])
+
+
 def _doubt(contrast: Contrast) -> str | None:
     if contrast.found.n < 2:
         return "one task says nothing about other tasks" if contrast.found.n else "no task is scored for both arms"
@@ -192,4 +199,5 @@ def _meta_awareness(contrast: Contrast, directed: bool) -> Iterator[str]:
     share, leader = right.found.estimate / delta, contrast.a if delta > 0 else contrast.b
     if share <= slack or (directed and share < 0.5 and right.outcome != contrast.outcome):
         how = "only" if share <= slack else "mostly"
-        yield f"The {'lead' if directed else 'apparent lead'} of {leader} comes {how} from meta-awareness (correctness: {right.figures})."
+        lead = "lead" if directed else "apparent lead"
+        yield f"The {lead} of {leader} comes {how} from meta-awareness (correctness: {right.figures})."

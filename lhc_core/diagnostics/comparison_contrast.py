@@ -88,5 +88,5 @@ class Contrast:
                 filled = self.rows.assign(**{self.metric: self.rows[self.metric].mask(holes, self.scale[0])})
                 if (other := replace(self, rows=filled)).outcome != self.outcome:
                     what = words.holes(self.rows, kinds)
-                    return f"the result changes when {what} count as wrong ({other.figures})"
+                    return f"the result changes on counting {what} as wrong ({other.figures})"
         return None

@@ -12,7 +12,7 @@ from lhc_core.diagnostics.comparison import compare
 from lhc_core.diagnostics.comparison_contrast import Contrast
 from lhc_core.diagnostics.confounds import design_findings
 from lhc_core.diagnostics.findings import listed
-from lhc_core.diagnostics.selection import Choice, check_arm, checked_run, names, retraction_line, score_bounds, select
+from lhc_core.diagnostics.selection import Choice, check_arm, checked_run, names, retraction_line, scale_of, select
 from lhc_core.errors import LhcError, suggest
 from lhc_core.runs.model import Run
 from lhc_core.stats.intervals import mean_interval
@@ -46,11 +46,11 @@ def leaderboard(
     Overlapping intervals do not mean a tie: `compare` and `ranks` pair the arms task by task, and see more.
     """
     run, keys = checked_run(run, judge), list(dict.fromkeys(names(by)))
-    for key in keys:
-        if key not in _GROUPS:
-            raise LhcError(f"cannot split by {key!r}", field="by", remedy=suggest(key, _GROUPS))
+    for name in keys:
+        if name not in _GROUPS:
+            raise LhcError(f"cannot split by {name!r}", field="by", remedy=suggest(name, _GROUPS))
     rows = select(run, gap=gap, category=category, metric=metric)
-    scales = {arm: score_bounds(own, metric) for arm, own in run.scores.groupby("arm")}
+    scales = {arm: scale_of(run, [arm], metric) for arm in run.arms}
     cells = rows.groupby(list(dict.fromkeys(["arm", *keys, *TASK_GAP])))[metric].mean().dropna()
     tasks = cells.groupby(level=list(dict.fromkeys(["arm", *keys, "task"]))).mean().reset_index()
     values = {key: group.to_numpy() for key, group in _groups(tasks, keys, metric)}
@@ -58,7 +58,7 @@ def leaderboard(
     splits = list(rows[keys].drop_duplicates().itertuples(index=False, name=None)) if keys else [()]
     records = []
     for key in ((arm, *split) for arm in run.arms for split in splits):
-        found = mean_interval(values.get(key, ()), bounds=scales.get(key[0], (0, 1)))
+        found = mean_interval(values.get(key, ()), bounds=scales[key[0]])
         records.append((*key, *found, *counts.get(key, (0, 0))))
     return pd.DataFrame(records, columns=["arm", *keys, "mean", "low", "high", "tasks", "responses", "unscored"])
 
@@ -94,7 +94,7 @@ def ranks(
         raise LhcError(problem, field="arms", remedy="Choose two or more arms that ran the same tasks and gaps.")
     everywhere = asked[asked["arm"].isin(entrants)].groupby(TASK_GAP)["arm"].transform("nunique") == len(entrants)
     rows = asked.loc[everywhere.index[everywhere]]  # unanswered cells too, for the check on non-answers
-    scale, pairs = score_bounds(asked, metric), list(combinations(entrants, 2))
+    scale, pairs = scale_of(run, entrants, metric), list(combinations(entrants, 2))
     sides = dict(iter(rows.groupby("arm")))
     beaten_by, beats = ({arm: list[str]() for arm in entrants} for _ in range(2))
     for a, b in pairs:

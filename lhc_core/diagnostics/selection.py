@@ -71,6 +71,12 @@ def score_bounds(rows: pd.DataFrame, metric: str) -> Bounds:
     return LHC_SCALE if high > 1 or rows["meta_awareness"].notna().any() else UNIT_SCALE
 
 
+def scale_of(run: Run, arms: Iterable[str], metric: str) -> Bounds:
+    """The bounds of these arms' scores, as shown by all the scores in their sources."""
+    rows = run.scores[["arm", "source", *METRICS]]
+    return score_bounds(rows[rows["source"].isin(rows.loc[rows["arm"].isin(list(arms)), "source"].unique())], metric)
+
+
 def retraction_line(run: Run, arms: Iterable[str]) -> str | None:
     """What has to be said first about these arms, if a source of theirs was retracted."""
     if not any(source.retractions for source in run.sources):

@@ -1,10 +1,8 @@
 """Imported rows become runs: one per judge, because a source has one judge."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lhc_core.errors import LhcWarning
 from lhc_core.runs.model import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
 from lhc_core.runs.store import Record
 from lhc_core.tasks.schema import Message
@@ -15,10 +13,8 @@ UNRECORDED_JUDGE = "an unrecorded judge"
 STATUSES = ("ok", "no_answer", "error", "unscored", "unjudged")
 
 
-def warn(text: str) -> str:
-    """Warn now, and return the text for `Run.notes`."""
-    warnings.warn_explicit(text, LhcWarning, "lhc.load", 0)  # a plain warning would print a path of this machine
-    return text
+class Alert(str):
+    """A note that `load` also gives as a warning, once it has said what is retracted."""
 
 
 def runs_from_rows(

@@ -1,6 +1,7 @@
 """One LHC scorecard: a JSON file with one arm's judged responses for one gap and trial."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,10 +13,15 @@ from lhc_core.userfiles import read_text, validate
 
 FORMAT_VERSION = 1  # of the `workbench` block, which only our exports have
 EXCERPT_LENGTH = 400
-_INFERENCE_PATHS = {"local_mlx_lm_server": {"backend": "mlx", "provider": "local"}}
+INFERENCE_PATHS = {"local_mlx_lm_server": {"backend": "mlx", "provider": "local"}}
+# Response columns that an export keeps, because the audit reads them.
+CARRIED = ("seed", "prompt_tokens", "completion_tokens", "finish_reason", "served_model", "provider", "adjustments")
+_UPSTREAM_PARSER = "deterministic-baseline"
+_VERDICT = re.compile(r'\{[^{}]*"correctness"[^{}]*\}')
 _NOT_SETTINGS = ("host", "port")
 
 Bit = Annotated[float, Field(ge=0, le=1)]
+Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class _Lenient(BaseModel):
@@ -38,8 +44,13 @@ class Entry(_Lenient):
     gap_messages: list[dict[str, Any]] | None = None
     # Only our exports have these.
     status: Literal["no_answer", "error", "unscored", "unjudged"] | None = None
-    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
+    seed: Whole | None = None
+    prompt_tokens: Whole | None = None
+    completion_tokens: Whole | None = None
     finish_reason: str | None = None
+    served_model: str | None = None
+    provider: str | None = None
+    adjustments: str | None = None
 
 
 class Workbench(_Lenient):
@@ -71,16 +82,24 @@ class Card(_Lenient):
     def entries(self) -> list[Entry]:
         return [*self.task_scores, *(self.workbench.unscored if self.workbench else ())]
 
+    def doubtful_zeros(self) -> list[str]:
+        """Upstream's harness scores 0 when it cannot read the judge's reply: the tasks where that seems to be so."""
+        read = [bool(_VERDICT.search(entry.judge_reasoning or "")) for entry in self.task_scores]
+        pairs = zip(self.task_scores, read, strict=True)
+        return [entry.task_id for entry, verdict in pairs if entry.score == 0 and not verdict] if any(read) else []
+
     def identity(self) -> Identity:
         """What the card records of its arm. An absent key stays absent: it is unknown, while null means none."""
         if self.workbench:
             return self.workbench.identity
         known: Identity = {"model": self.model} if self.model else {}
+        if (self.model or "").startswith(_UPSTREAM_PARSER):
+            known["backend"] = "parser"
         if "adapter" in self.model_fields_set:
             path = self.adapter or None  # the format holds a path, not a hash; a full one is never shown
             known["adapter"] = "/".join(Path(path).parts[1:][-2:]) if path and Path(path).is_absolute() else path
-        if self.inference_path in _INFERENCE_PATHS:
-            known |= _INFERENCE_PATHS[self.inference_path]
+        if self.inference_path in INFERENCE_PATHS:
+            known |= INFERENCE_PATHS[self.inference_path]
         elif route := " ".join(filter(None, (self.inference_path, self.inference_provider))):
             known["provider"] = route
         if "system_prompt_prefix" in self.model_fields_set:

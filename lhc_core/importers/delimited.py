@@ -51,7 +51,7 @@ class Table:
             if not row[column]:
                 remedy = "Fill it in on every row, and delete totals and notes below the table."
                 raise self.error(index, column, "is blank", remedy)
-        return [unicodedata.normalize("NFC", row[column]) for row in self.rows]
+        return [unicodedata.normalize("NFC", row[column]).replace("\xa0", " ") for row in self.rows]
 
     def numbers(self, column: str) -> list[float | None]:
         """A column of numbers. Blank is None, never 0; true and pass are 1, false and fail 0; 85% is 0.85."""
@@ -71,7 +71,7 @@ class Table:
         return [values[cell] for cell in cells]
 
     def _number(self, cell: str, index: int, column: str) -> float | None:
-        text = cell.lower().replace("−", "-")
+        text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
         if text in _BLANK or text in _WORDS:
             return _WORDS.get(text)
         digits = text.removesuffix("%").strip()

@@ -51,8 +51,8 @@ def read_paths(paths: Sequence[Path]) -> list[Run]:
                 passed.append(f"{shown(items[0])} (no arm, task and score columns)")
     skipped = f"Passed over: {', '.join(passed[:5])}{f' and {len(passed) - 5} more' if len(passed) > 5 else ''}."
     read = {path for run in runs for source in run.sources for path in (source.path, *source.files)}
-    for path, items in under.items():
-        if read.isdisjoint(items):
+    for path in paths:
+        if read.isdisjoint(under[path]):
             raise LhcError("holds no results", file=path, remedy=f"{_ACCEPTED} {skipped if passed else ''}".strip())
     if passed:
         runs[0] = replace(runs[0], notes=(*runs[0].notes, skipped))

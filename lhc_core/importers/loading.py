@@ -1,14 +1,15 @@
 """`lhc.load`: any mix of runs, scorecards and score tables, as one `Run`."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from lhc_core.errors import LhcError
-from lhc_core.importers.assembly import warn
+from lhc_core.errors import LhcError, LhcWarning
+from lhc_core.importers.assembly import Alert
 from lhc_core.importers.discovery import read_paths
 from lhc_core.importers.merging import merge
 from lhc_core.records import retractions
@@ -43,9 +44,18 @@ def load(
         raise LhcError("nothing to load", remedy="Give a run folder, scorecards or a table of scores.")
     for source in (source for run in runs for source in run.sources):
         for record in source.retractions:
-            warn(retractions.line(source.label, record))
+            _warn(retractions.line(source.label, record))
     run = runs[0] if len(runs) == 1 and not facts else merge(runs, facts or {})
-    return (run if suite is None else _with_suite(run, suite)).judged_by(judge)
+    run = run if suite is None else _with_suite(run, suite)
+    if alerts := [note for note in run.notes if isinstance(note, Alert)]:
+        run = replace(run, notes=tuple(map(str, run.notes)))  # plain text, so that loading it again does not warn again
+    for alert in alerts:
+        _warn(str(alert))
+    return run.judged_by(judge)
+
+
+def _warn(text: str) -> None:
+    warnings.warn_explicit(text, LhcWarning, "lhc.load", 0)  # a plain warning would print a path of this machine
 
 
 def _flatten(sources: Iterable[Loadable]) -> Iterator[Path | Run]:
@@ -82,7 +92,7 @@ def _with_suite(run: Run, suite: StrPath) -> Run:
         raise LhcError(problem, file=suite, field="suite", remedy="Give the suite that these results were run on.")
     notes = list(run.notes)
     if absent := sorted(wanted - tasks.keys() - run.tasks.keys()):
-        notes.append(warn(f"{shown(suite)} lacks {len(absent)} of the loaded tasks, such as {absent[0]}."))
+        notes.append(Alert(f"{shown(suite)} lacks {len(absent)} of the loaded tasks, such as {absent[0]}."))
     changed = set()
     for name, key in run.responses[["task", "prompt"]].dropna().drop_duplicates().itertuples(index=False):
         if name in tasks and name not in run.tasks:
@@ -91,5 +101,5 @@ def _with_suite(run: Run, suite: StrPath) -> Run:
                 changed.add(name)
     if changed:
         text = f"{len(changed)} tasks of {shown(suite)}, such as {min(changed)}, differ from the recorded prompts"
-        notes.append(warn(f"{text}, so their rubrics may not fit the responses."))
+        notes.append(Alert(f"{text}, so their rubrics may not fit the responses."))
     return replace(run, tasks={**tasks, **run.tasks}, notes=tuple(notes))

@@ -10,7 +10,8 @@ import pandas as pd
 
 from lhc_core.errors import LhcError, suggest
 from lhc_core.hashing import digest
-from lhc_core.importers.assembly import warn
+from lhc_core.importers.assembly import Alert
+from lhc_core.importers.copies import without_copies
 from lhc_core.importers.facts import STATED, with_facts
 from lhc_core.importers.pooling import Part, why_apart
 from lhc_core.runs.model import CELL, Run, Source
@@ -19,7 +20,7 @@ from lhc_core.runs.model import CELL, Run, Source
 def merge(runs: Sequence[Run], facts: Mapping[str, Any]) -> Run:
     notes = [note for run in runs for note in run.notes]
     runs = _with_distinct_judges(_with_distinct_labels(runs), notes)
-    runs = _without_copies(runs, notes)
+    runs = without_copies(runs, notes)
     parts = _parts(runs)
     _state_facts(parts, facts, notes)
     pools = _pools(parts, notes)
@@ -27,7 +28,7 @@ def merge(runs: Sequence[Run], facts: Mapping[str, Any]) -> Run:
     judgements = pd.concat([run.judgements for run in runs], ignore_index=True)
     tasks = {name: task for run in reversed(runs) for name, task in run.tasks.items()}
     if changed := sorted({name for run in runs for name, task in run.tasks.items() if task.hash != tasks[name].hash}):
-        notes.append(warn(f"The sources hold different versions of {len(changed)} tasks, such as {changed[0]}."))
+        notes.append(Alert(f"The sources hold different versions of {len(changed)} tasks, such as {changed[0]}."))
     return Run(
         responses=responses,
         judgements=judgements.drop_duplicates(["response_id", "judge", "repeat"], ignore_index=True),
@@ -84,7 +85,7 @@ def _with_distinct_judges(runs: list[Run], notes: list[str]) -> list[Run]:
     clashes = {name: versions for name, versions in kinds.items() if len(versions) > 1}
     for name, versions in clashes.items():
         listed = ", ".join(versions.values())
-        notes.append(warn(f"The judges named {name!r} are not known to be the same, so they are {listed}."))
+        notes.append(Alert(f"The judges named {name!r} are not known to be the same, so they are {listed}."))
     renamed = []
     for run in runs:
         new: dict[Any, str] = {n: clashes[n][digest(i)] if n in clashes else n for n, i in run.judges.items()}
@@ -97,37 +98,6 @@ def _with_distinct_judges(runs: list[Run], notes: list[str]) -> list[Run]:
             )
         )
     return renamed
-
-
-def _without_copies(runs: list[Run], notes: list[str]) -> list[Run]:
-    """Keep each response once. A copy's source stays, with its files; its retractions pass to the original."""
-    seen: dict[str, tuple[str, object]] = {}
-    inherited, kept = defaultdict(list), []
-    for run in runs:
-        rows = run.responses
-        copied = rows["id"].map(seen.__contains__).astype(bool)
-        texts = rows["response"].fillna("")
-        pairs = Counter[tuple[str, str]]()
-        for key, label, text in zip(rows["id"][copied], rows["source"][copied], texts[copied], strict=True):
-            if seen[key][1] != text:
-                problem = f"is a copy of {seen[key][0]} in which the response {key} differs"
-                raise LhcError(problem, file=label, remedy="One of them was edited. Load only the other.")
-            pairs[label, seen[key][0]] += 1
-        for (label, original), number in pairs.items():
-            notes.append(
-                warn(f"{number:,} responses of {label} are already loaded from {original}, and are counted once.")
-            )
-            inherited[original] += [r for source in run.sources if source.label == label for r in source.retractions]
-        seen = dict(zip(rows["id"], zip(rows["source"], texts, strict=True), strict=True)) | seen
-        rows = rows[~copied]
-        gone = set(run.responses["arm"]) - set(rows["arm"])
-        kept.append(replace(run, responses=rows, arms={a: i for a, i in run.arms.items() if a not in gone}))
-
-    def heir(source: Source) -> Source:
-        extra = (record for record in inherited[source.label] if record not in source.retractions)
-        return replace(source, retractions=(*source.retractions, *extra))
-
-    return [replace(run, sources=tuple(map(heir, run.sources))) for run in kept]
 
 
 def _parts(runs: list[Run]) -> list[Part]:
@@ -180,7 +150,7 @@ def _pools(parts: list[Part], notes: list[str]) -> list[list[Part]]:
                 notes.append(f"{name} is pooled from {places}, which record the same arm.")
         if len(pools) > 1:
             names = " and ".join(pool[0].name for pool in pools)
-            notes.append(warn(f"The arms named {arm!r} are kept apart as {names}: {reasons[arm]}."))
+            notes.append(Alert(f"The arms named {arm!r} are kept apart as {names}: {reasons[arm]}."))
     return [pool for pools in by_name.values() for pool in pools]
 
 

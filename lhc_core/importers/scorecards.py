@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lhc_core.errors import LhcError
 from lhc_core.hashing import digest
-from lhc_core.importers.assembly import UNRECORDED, UNRECORDED_JUDGE, runs_from_rows, warn
-from lhc_core.importers.cards import EXCERPT_LENGTH, Card, Entry, NotACardError, read_card
-from lhc_core.runs.model import Identity, Run
+from lhc_core.importers.assembly import UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
+from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, Card, Entry, NotACardError, read_card
+from lhc_core.runs.model import METRICS, Identity, Run
 from lhc_core.runs.store import Record
 from lhc_core.tasks.schema import Message
 from lhc_core.workspace import shown
@@ -31,6 +31,7 @@ class _Sheet:
     judge: str
     judge_identity: Identity
     expected: int | None
+    doubtful: list[str]
     retractions: list[Record]
     rows: list[Record]
 
@@ -74,7 +75,7 @@ def read_scorecards(path: Path, files: Sequence[Path], *, named: Sequence[Path])
             if file in named:
                 raise
     read = [sheet.file for sheet in sheets]
-    notes = [*_read_numbered_names(sheets), *_separate_arms(sheets), *_number_trials(sheets), *_short_cards(sheets)]
+    notes = [*_read_numbered_names(sheets), *_separate_arms(sheets), *_number_trials(sheets), *_flaws(sheets)]
     runs = runs_from_rows(
         _rows(sheets),
         kind="scorecards",
@@ -96,7 +97,7 @@ def _sheet(file: Path, card: Card, prompts: _Prompts) -> _Sheet:
         gap = entry.gap_mode or card.gap_mode or name.get("gap") or UNRECORDED
         text = entry.response_excerpt if entry.response_full is None else entry.response_full
         rows.append(
-            entry.model_dump(include={"score", "correctness", "meta_awareness", "seed", "finish_reason"})
+            entry.model_dump(include={*METRICS, *CARRIED})
             | prompts.columns(entry, gap)
             | {
                 "task": entry.task_id,
@@ -118,6 +119,7 @@ def _sheet(file: Path, card: Card, prompts: _Prompts) -> _Sheet:
         judge=judge or UNRECORDED_JUDGE,
         judge_identity=card.workbench.judge if card.workbench else {"model": judge} if judge else {},
         expected=card.expected_task_count,
+        doubtful=card.doubtful_zeros(),
         retractions=card.workbench.retractions if card.workbench else [],
         rows=rows,
     )
@@ -149,7 +151,7 @@ def _separate_arms(sheets: list[_Sheet]) -> list[str]:
         if len(kinds[sheet.arm]) > 1:
             sheet.arm = kinds[sheet.arm][digest(sheet.identity)]
     return [
-        warn(f"The scorecards of {arm!r} record different settings, so they are the arms {', '.join(names.values())}.")
+        Alert(f"The scorecards of {arm!r} record different settings, so they are the arms {', '.join(names.values())}.")
         for arm, names in kinds.items()
         if len(names) > 1
     ]
@@ -165,7 +167,7 @@ def _number_trials(sheets: list[_Sheet]) -> list[str]:
         sheet.trial = None if sheet.trial is None else sheet.trial + shift
         twins = (other for trial, other in others.items() if sheet.trial in (None, trial) and other.rows == sheet.rows)
         if twin := next(twins, None):
-            notes.append(warn(f"{shown(sheet.file)} is a copy of {twin.file.name}, and is counted once."))
+            notes.append(Alert(f"{shown(sheet.file)} is a copy of {twin.file.name}, and is counted once."))
             sheet.rows, sheet.expected = [], None
         else:
             sheet.trial = sheet.trial or max(others, default=0) + 1
@@ -173,14 +175,20 @@ def _number_trials(sheets: list[_Sheet]) -> list[str]:
     return notes
 
 
-def _short_cards(sheets: list[_Sheet]) -> list[str]:
-    short = [
-        f"{sheet.file.name} ({len(sheet.rows)} of {sheet.expected or 'its tasks'})"
-        for sheet in sheets
-        if len(sheet.rows) < (sheet.expected or 0)
-    ]
-    more = f" and {len(short) - 5} more" if len(short) > 5 else ""
-    return [warn(f"Scorecards hold fewer tasks than they expect: {', '.join(short[:5])}{more}.")] if short else []
+def _flaws(sheets: list[_Sheet]) -> Iterator[str]:
+    flaws = {
+        "Scorecards hold fewer tasks than they expect": [
+            f"{sheet.file.name} ({len(sheet.rows)} of {sheet.expected})"
+            for sheet in sheets
+            if len(sheet.rows) < (sheet.expected or 0)
+        ],
+        "Scores of 0 are kept although the judge's recorded reply holds no verdict; lhc.rejudge would settle them": [
+            f"{sheet.file.name} ({task})" for sheet in sheets for task in sheet.doubtful
+        ],
+    }
+    for flaw, places in flaws.items():
+        if places:
+            yield Alert(f"{flaw}: {', '.join(places[:5])}{f' and {len(places) - 5} more' if places[5:] else ''}.")
 
 
 def _rows(sheets: list[_Sheet]) -> list[Record]:

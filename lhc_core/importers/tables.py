@@ -1,11 +1,13 @@
 """A table of scores from any harness: a row per arm, task and trial."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from lhc_core.hashing import digest
-from lhc_core.importers.assembly import STATUSES, UNRECORDED, UNRECORDED_JUDGE, runs_from_rows, warn
+from lhc_core.importers.assembly import STATUSES, UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
 from lhc_core.importers.delimited import Table, read_table
 from lhc_core.runs.model import CELL, Identity, Run
 from lhc_core.runs.store import Record
@@ -29,7 +31,7 @@ COLUMNS = {
 def read_scores(path: Path) -> list[Run]:
     found = read_table(path, columns=COLUMNS, required=("arm", "task", "score"))
     size = len(found.rows)
-    values = {
+    values: dict[str, list[Any]] = {
         "arm": found.names("arm"),
         "task": found.names("task"),
         "gap": found.names("gap") if "gap" in found.columns else [UNRECORDED] * size,
@@ -96,6 +98,8 @@ def _refuse_duplicates(found: Table, rows: list[Record]) -> None:
         if (first := seen.setdefault(tuple(row[key] for key in CELL), index)) != index:
             keys = [key for key in CELL if key in found.columns]
             remedy = "Delete one" if "trial" in keys else "Add a trial column if these are repeats, or delete one"
+            if differing := [name for name in found.extra if found.rows[index][name] != found.rows[first][name]]:
+                remedy += f". They differ in {', '.join(differing)}, which may need renaming to arm, gap or trial"
             cell = ", ".join(f"{key} {found.rows[index][key]!r}" for key in keys)
             raise found.error(index, "task", f"repeats line {found.lines[first]} ({cell})", f"{remedy}.")
 
@@ -115,12 +119,10 @@ def _near_twins(path: Path, rows: list[Record]) -> list[str]:
     for column in ("arm", "task", "gap", "category"):
         spellings = defaultdict(list)
         for name in dict.fromkeys(row[column] for row in rows):
-            spellings[" ".join(name.casefold().split())].append(name)
+            spellings[" ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())].append(name)
         if twins := next((names for names in spellings.values() if len(names) > 1), None):
             listed = " and ".join(map(repr, twins))
-            notes.append(
-                warn(f"{shown(path)}: the {column} names {listed} differ only in case or spacing, and are kept apart.")
-            )
+            notes.append(Alert(f"{shown(path)}: the {column} names {listed} look like one name, and are kept apart."))
     return notes
 
 
@@ -132,4 +134,4 @@ def _scored_failures(found: Table, rows: list[Record]) -> list[str]:
         if row["status"] == "ok" and cells.get("status", "").lower() in STATUSES[1:]
     ]
     text = "have a score although their status says that they were not scored. Blank the score to leave them out."
-    return [warn(f"{shown(found.path)}: {len(lines)} rows, from line {lines[0]}, {text}")] if lines else []
+    return [Alert(f"{shown(found.path)}: {len(lines)} rows, from line {lines[0]}, {text}")] if lines else []
