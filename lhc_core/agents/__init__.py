@@ -1,0 +1,5 @@
+"""Runs agents in environments whose tasks have a controlled horizon."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

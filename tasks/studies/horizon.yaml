@@ -1,0 +1,17 @@
+# The horizon notebook's default: a very small real model on the CPU, with no key, through every environment.
+# It shows the workflow. Such a model solves next to nothing; horizon-hosted.yaml is a study of a useful size.
+name: horizon-demo
+environments: [db, os, web, embodied, code, documents]
+levels: [0, 1]
+tasks_per_level: 1
+trials: 2
+limits: {steps: 20, tokens: 2000, nudges: 1, result_chars: 1000}
+
+arms:
+  react: &smol
+    model: HuggingFaceTB/SmolLM2-135M-Instruct
+    serve: local
+    restart: never
+    protocol: text # its chat template has no tools
+    max_tokens: 48
+  notes: {<<: *smol, scaffold: notes}
