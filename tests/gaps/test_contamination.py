@@ -74,7 +74,7 @@ def check(workspace):
     ],
 )
 def test_a_copy_is_found_in_every_shape_of_record(check, record):
-    row = check(chat(), record).iloc[0]
+    row = check({"text": ""}, record).iloc[0]
     assert (row.task, row.contaminated, row.kinds, row.records) == ("ferry", True, ["near_duplicate"], 1)
     assert row.evidence.startswith("train.jsonl line 2 (near_duplicate: 100%")
     assert "morvoren" in row.matches[0]["excerpt"]
@@ -85,7 +85,7 @@ def test_a_copy_is_found_in_every_shape_of_record(check, record):
     [
         (
             "wording",
-            "Under permit QX-4471: her stern ramp is cracked, so lorries heavier than 750 kilos must wait for the evening barge.",
+            SETUP[SETUP.index("permit") : SETUP.index("Foot")],
         ),
         (
             "entities",
@@ -200,10 +200,12 @@ def test_files_folders_gzip_and_encodings(check, workspace):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"", "is empty"),
+        (b"", "holds no text"),
+        (b'{"text": ""}', "holds no text"),
         (b'{"text": "fine"}\n{"text": "cut', "line 2: is not JSON"),
-        (b'[{"text": "a"}]', "line 1: is a JSON array"),
-        (b'[\n{"text": "a"}\n]', "spread over many lines"),
+        (b'[{"text": "a"}]', "one JSON document"),
+        (b'{"text": "a"}\n["b"]', "line 2: is a JSON array"),
+        (b'[\n{"text": "a"}\n]', "one JSON document"),
         (b'{"input_ids": [1, 2]}', "no text under a known key.*input_ids"),
         (b'{"messages": [{"role": "user", "content": null}]}', "no text"),
         (b'{"text": "caf\xe9"}', "line 1: is not UTF-8"),
@@ -211,7 +213,7 @@ def test_files_folders_gzip_and_encodings(check, workspace):
         (b"PAR1\n" * 50, "line 10: is not JSON.*\nReading stopped"),
         (gzip.compress(b'{"text": "fine"}\n' * 99)[:-9], "cannot be read"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_unreadable_data_is_an_error_that_names_the_cause(check, workspace, data, message):
     (workspace / "bad.jsonl").write_bytes(data)

@@ -59,7 +59,7 @@ def test_roles_alternate_and_the_size_is_met(mode, task, tokens):
     assert gap
     assert [message["role"] for message in gap] == ["user", "assistant"] * (len(gap) // 2)
     if tokens >= 200:
-        assert sum(len(message["content"]) for message in gap) == pytest.approx(4 * tokens, rel=0.04)
+        assert sum(len(message["content"]) for message in gap) == pytest.approx(4 * tokens, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class Matcher:
         written = [word for turn in turns for word in (*words(turn), b"")] + [b""] * RUN
         ids = self._ids(written)
         windows = np.lib.stride_tricks.sliding_window_view(ids, RUN)
-        usable = windows.all(axis=1)
+        usable = windows.min(axis=1) > 0
         own = usable & (self._content[windows].sum(axis=1) >= 2)
         named = entities("\n\n".join(turns))
         names = {self._vocabulary[w]: named[stem(w)] for w in written if stem(w) in named}

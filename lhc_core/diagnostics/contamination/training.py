@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -60,21 +61,27 @@ def training_files(training: StrPath | Iterable[StrPath]) -> list[Path]:
 
 
 def read_records(files: list[Path]) -> Iterator[Record | Malformed]:
-    """Every line that is not blank. A file that cannot be read to its end, or that has no record, is an error."""
+    """Every line that is not blank. A file that cannot be read to its end, or that holds no text, is an error."""
     names = [shown(file) for file in files]
     for file, name in zip(files, names, strict=True):
         if names.count(name) > 1:  # outside the workspace a file is shown by its name alone
             name = f"{file.absolute().parent.name}/{name}"
         empty = True
         for number, line in _lines(file, name):
+            if number == 1 and re.match(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)", line):
+                remedy = "Write one record per line; `jq -c '.[]'` converts an array."
+                raise LhcError("is one JSON document, not JSON Lines", file=name, remedy=remedy)
             if line and not line.isspace():
-                empty = False
                 try:
-                    yield _record(name, number, line)
+                    record = _record(name, number, line)
                 except ValueError as error:
+                    empty = False
                     yield Malformed(name, number, str(error))
+                else:
+                    empty = empty and not _has_text(record.turns)
+                    yield record
         if empty:
-            raise LhcError("is empty", file=name, remedy=_SHAPES)
+            raise LhcError("holds no text", file=name, remedy=_SHAPES)
 
 
 def _lines(file: Path, name: str) -> Iterator[tuple[int, str]]:
@@ -113,13 +120,16 @@ def _record(file: str, number: int, line: str) -> Record:
     except UnicodeEncodeError:
         raise ValueError("is not UTF-8 text") from None
     except json.JSONDecodeError as error:
-        hint = "; the file may be one JSON document spread over many lines" if line.strip() in ("[", "{") else ""
-        raise ValueError(f"is not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1}){hint}") from None
+        raise ValueError(f"is not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})") from None
     except RecursionError:
         raise ValueError("is nested too deeply") from None
-    if not any(text.strip() for _, text in turns):
+    if not _has_text(turns) and not any(isinstance(fields[key], str) for key in used):  # "" is a blank, not a fault
         raise ValueError(f"has no text under a known key (its keys: {ascii(list(value))[:120]})")
     return Record(file, number, fields, turns, "\n".join([*(text for _, text in turns), *rest]))
+
+
+def _has_text(turns: list[tuple[str, str]]) -> bool:
+    return any(text.strip() for _, text in turns)
 
 
 def _turns(key: str, value: Any) -> Iterator[tuple[str, str]]:
