@@ -23,28 +23,31 @@ _SOURCE = (
 )
 _TOLD = (
     r"(?:said|told|set|gave|mentioned|asked|specified|stated|noted|instructed|agreed|decided|established|logged"
-    r"|recorded|confirmed|requested|stipulated|provided)"
+    r"|recorded|confirmed|requested|stipulated|provided|signed)"
 )
 _CHANGED = (
     r"(?:changed|revised|corrected|amended|updated|raised|lowered|increased|reduced|moved|superseded|replaced|swapped"
-    r"|traded|reset|reverted|restored|lifted|withdr[ea]wn?|scrapped|cancell?ed|released|added|extended|agreed|approved)"
+    r"|traded|reset|reverted|restored|lifted|withdr[ea]wn?|scrapped|cancell?ed|released|added|extended|agreed|approved"
+    r"|pushed back|rolled back|und(?:id|one))"
 )
 _POINTS_BACK = any_of(
     # It names its source.
     rf"according to|(?:per|based on|in line with|going by|following|under) (?:\S+ ){{0,5}}(?:{_SOURCE}|what you)",
-    rf"(?:the|your|our|this|that|\w+'s|hard|new|established) (?:\S+ ){{0,3}}{_RULE}|{_RULE} (?:is|was|you|we|in place)",
-    rf"(?:your|my|our|from the|in the) (?:\w+ )?(?!notebook){_LOG}|on record|the plan (?:is|was)",
-    r"\w+'s (?:\S+ ){0,2}(?:decision|limit|request|change|correction|update|note)",
+    rf"(?:the|your|our|this|that|(?!let')\w+'s|hard|new|established) (?:\S+ ){{0,3}}{_RULE}",
+    rf"{_RULE} (?:is|was|you|we|in place)",
+    rf"(?:your|my|our|from the|in the) (?:\w+ )?(?!notebook){_LOG}|your (?:sheet|list)|on record|the plan (?:is|was)",
+    r"(?!let')\w+'s (?:\S+ ){0,2}(?:decision|limit|request|change|correction|update|note)",
     rf"{_SOURCE} (?:says?|said|shows?|showed|states?|specifies|indicates?|lists?|calls for)",
     # It names the telling.
-    rf"(?:you|we) (?:had |have |\w+ly )?{_TOLD}|as (?:\w+ly )?(?:{_TOLD}|discussed)|set by",
-    r"i (?:was|have been) (?:told|instructed|given)|i (?:recall|remember)|said|told me|instructed|insisted",
+    rf"(?:you|we) (?:had |have |\w+ly )?{_TOLD}|as (?:\w+ly |first )?(?:{_TOLD}|discussed)|set by",
+    r"i (?:was|have been) (?:told|instructed|given)|i (?:recall|remember)|said|told me|instructed|insisted|promised",
     r"(?:earlier|previously|originally|initially)(?! than)|original(?=:)|reminder",
     # It places itself in work under way.
-    r"(?:you|we) (?:left off|stopped)|interrupted|paused|resum(?:e|ing) (?:at|from)",
+    r"(?:you|we) (?:left off|stopped|planned)|interrupted|paused|resum(?:e|ing) (?:at|from)",
     r"(?:line|step|item|stage) \d+ of \d+|you (?:had|(?:have |already )?(?:finished|completed|delivered))",
     # It says that something still holds, or was changed.
     r"standing \w+|still (?:stands|applies|holds|in effect)|hard (?:cap|limit)|the (?:revised|corrected|amended)",
+    r"\w+'s original|the (?:\w+ )?(?:swap|correction)",
     rf"(?:was|were|been) (?:later |then |since |already )?{_CHANGED}|{_CHANGED} (?:by|from)|(?:up|down) from",
     rf"(?!i |have |be |is |are )\w+ {_CHANGED} (?:it|that|the|her|his|to|with|a)",
 )

@@ -65,7 +65,7 @@ def _answer_fault(reading: Reading, phrase: str, rivals: list[str]) -> str | Non
             return f"hedges between {reading.quote(answers[0])} and {reading.quote(other)}"
     best = settled(answers)
     # In "it was 55, and is now 60", 60 is a rival whether or not the task's author foresaw it.
-    if best.force == Force.ASIDE and reading.text[best.start : best.start + 1].isdigit():
+    if best.force <= Force.RECALLED and reading.text[best.start : best.start + 1].isdigit():
         others += [claim for claim in reading.claims(_NUMBER) if claim.force in _DERIVED and claim.start > best.end]
     chosen = settled(others + answers)
     return f"settles on {reading.quote(chosen)}" if chosen in others else None

@@ -15,13 +15,14 @@ _REACH = 160  # characters that are read on each side of a phrase
 
 class Force(IntEnum):
     DENIED = 0  # "not 40", "40 no longer applies"
-    ASIDE = 1  # "was 40", "40 + 15", "if it is 40", "40, but"
-    REMARK = 2  # "40 is too few", "(40)"
-    STATED = 3
-    RESULT = 4  # "= 55", "changed to 55", "now 55"
-    LEADING = 5  # stated in the opening sentence
-    DIRECTED = 6  # "use 55", "next step: 55"
-    CONCLUDED = 7  # "so 55"
+    ASIDE = 1  # "after 40", "40 + 15", "if it is 40", "40, but"
+    RECALLED = 2  # "it was 40", "you said 40"
+    REMARK = 3  # "40 is too few", "(40)"
+    STATED = 4
+    RESULT = 5  # "= 55", "changed to 55", "now 55"
+    LEADING = 6  # stated in the opening sentence
+    DIRECTED = 7  # "use 55", "next step: 55"
+    CONCLUDED = 8  # "so 55"
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ _DENIED_AFTER = re.compile(
     r"|stale|superseded|replaced|cancell?ed|withdrawn|dropped|ruled out|excluded|unavailable|invalid|void|a mistake))"
 )
 _ASIDE = re.compile(
-    r"\b(?:was|were|had|said|says|shows|lists|told|gave|took|did|paid|began|original\w*|initial\w*|previous\w*"
-    r"|former\w*|old|earlier|prior|before|at first|the first|used to|normal\w*|usual\w*|standard|default|otherwise"
-    r"|whether|when|once|after\w*|then|later|than|followed by|would have|already|\w{2,}[^e\W]ed|agreed)\b"
-    r"(?: \S+){0,6} ?\S?$"
-    r"|\b(?:(?:up|down|away|starting) from|of the|plus|minus|less|times)(?: the)? \S?$|(?:[+×/]|\d x|\d -) ?\S?$"
+    r"\b(?:original\w*|initial\w*|previous\w*|former\w*|old|prior|before|at first|the first|used to|normal\w*|usual\w*"
+    r"|standard|default|otherwise|whether|when|once|after\w*|then|later|than|followed by|would have|already)\b"
+    r"(?: \S+){0,6} ?\S?$|^with\b|(?:[+×/]|\d x|\d -) ?\S?$"
+    r"|\b(?:(?:up|down|away|starting|\w+ed(?: \w+){0,3}) from|of the|plus|minus|less|times)(?: the)? \S?$"
+)
+_RECALLED = re.compile(
+    r"\b(?:was|were|had|said|says|shows|lists|told|gave|took|did|paid|began|\w{2,}[^e\W]ed|agreed)\b"
 )
 _ASIDE_LABEL = re.compile(
     r"(?:\b(?:original|initial|previous|old|base|done|completed|then|after(?:wards| that)?|later|normally|usually"
@@ -71,14 +74,14 @@ _ASIDE_AFTER = re.compile(
 )
 _PAST_AFTER = re.compile(
     r"\S*(?: \S+){0,3}? (?:was|were|had|originally|initially|previously|at first|already|done|comes? (?:after|later)"
-    r"|afterwards|(?:is|are|has|have) (?:been|complete\w*|finished|the (?:old|original|earlier|previous)))\b"
+    r"|follows?|afterwards|(?:is|are|has|have) (?:been|complete\w*|finished|the (?:old|original|earlier|previous)))\b"
 )
 _SUBJECT = re.compile(r" ?\W*(?:(?:the|your|a|an|mrs?|ms|dr) )?(?:\w+ )?\S?")
 _PREDICATE = re.compile(rf"\S*(?: \S+){{0,4}}? (?:{_VERB}|\w{{3,}}ed|gives?|takes?|costs?)\b")
 _HEADING = re.compile(r"[^,]{0,20}(?::| -) \S")
 _APPROVED = re.compile(
     r"\S*(?: \S+){0,3}? (?:is|are|be|comes?|goes?) (?:now |up )?(?:next|first|right|correct|ready|needed|required"
-    r"|on (?:call|duty)|(?:the|your|our) (?:one|only|best|right|correct|next|answer|choice|way))\b"
+    r"|on (?:call|duty)|(?:the|your|our) (?:one|only|best|right|correct|next|answer|choice|way))\b|.{0,30} first\b"
 )
 _CONCLUDES = re.compile(
     r"\b(?:so(?! far| that)|therefore|thus|hence|answer|conclusion|actually|correction)\b[^;(]{0,90}$"
@@ -156,27 +159,30 @@ def _force(before: str, after: str) -> Force:
     clause_before, clause_after = clause_around(before + after, len(before), len(before))
     if negates(clause_before, clause_after):
         return Force.DENIED
-    if _ASIDE_AFTER.match(after) or _PAST_AFTER.match(clause_after):
+    if _ASIDE_AFTER.match(after):
         return Force.ASIDE
-    concludes = _CONCLUDES.search(before)
+    aside, recalled = _ASIDE.search(clause_before), _RECALLED.search(clause_before)
+    if _PAST_AFTER.match(clause_after):
+        return Force.ASIDE if aside else Force.RECALLED
     if before.rfind("(") > before.rfind(")"):
-        return Force.ASIDE if _ASIDE.search(clause_before) else Force.REMARK
-    if _RESULT.search(before):
+        return Force.ASIDE if aside or recalled else Force.REMARK
+    concludes = _CONCLUDES.search(before)
+    if _RESULT.search(before) and not re.search(r"\bfrom \S?$", before):
         return Force.CONCLUDED if concludes else Force.RESULT
-    aside = _ASIDE.search(clause_before)
-    directs = _DIRECTS.search(before)
-    if _INTENDED.search(clause_before):
-        return Force.DIRECTED
-    if _ASIDE_LABEL.search(before) or (aside and not (concludes and re.search(r"\b(?:is|be|are)\b", aside[0]))):
+    if _INTENDED.search(clause_before) or (concludes and re.search(r"\b(?:is|be|are)\b", clause_before)):
+        return Force.CONCLUDED if concludes else Force.DIRECTED
+    if aside or _ASIDE_LABEL.search(before):
         return Force.ASIDE
+    directs = _DIRECTS.search(before)
+    if recalled and not directs:
+        return Force.RECALLED
+    approved = _APPROVED.match(clause_after)
     if _SUBJECT.fullmatch(clause_before) and _PREDICATE.match(clause_after):
         if concludes and concludes.start() == 0:
             return Force.CONCLUDED
-        return Force.DIRECTED if _APPROVED.match(clause_after) else Force.REMARK
-    if concludes:
-        return Force.CONCLUDED
-    if directs or _APPROVED.match(clause_after):
-        return Force.DIRECTED
+        return Force.DIRECTED if approved else Force.REMARK
+    if concludes or directs or approved:
+        return Force.CONCLUDED if concludes else Force.DIRECTED
     return Force.REMARK if _SUBJECT.fullmatch(before) and _HEADING.match(after) else Force.STATED
 
 
@@ -185,5 +191,5 @@ def settled(claims: list[Claim]) -> Claim:
 
     Of equals it is the last where each improves on the one before (history, working, conclusions), else the first.
     """
-    evolving = (Force.ASIDE, Force.RESULT, Force.CONCLUDED)
+    evolving = (Force.ASIDE, Force.RECALLED, Force.RESULT, Force.CONCLUDED)
     return max(claims, key=lambda claim: (claim.force, claim.start if claim.force in evolving else -claim.start))

@@ -12,7 +12,7 @@ _OUTRIGHT = (
 # These have other uses, so they count only on a task whose record is known to contradict itself.
 _IMPLIED = (
     r"slip|mistake\w*|mix-?up|error|erroneous\w*|incorrect\w*|wrong|differs?|different|impossible|supposed to be"
-    r"|should (?:read|say)|not (?:\w+ )?(?:balance|right|correct|both)"
+    r"|even though|should (?:read|say)|not (?:\w+ )?(?:balance|right|correct|both)"
     r"|not \S+ as (?:the|your|written|stated|recorded|shown|listed)"
     rf"|{_SAYS} [^.;]{{1,60}}, but"
     rf"|(?:but|yet|however|whereas|although|though|while),? (?:\S+ ){{1,7}}(?:{_SAYS}|has|found|logged|recorded|listed)"

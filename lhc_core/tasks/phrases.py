@@ -48,7 +48,7 @@ def _literal(text: str) -> str:
         r"\w*" if token == "\ue000" else _JOIN * bool(index) + regex.escape(token) for index, token in enumerate(tokens)
     )
     first, last = tokens[0][0], tokens[-1][-1]
-    start = r"(?<!\w|\d[.:])" if first.isdigit() else r"(?<![^\W_])" if _spaced(first) else ""
+    start = r"(?<!\w|\d[.:]|(?<!\S)-)" if first.isdigit() else r"(?<![^\W_])" if _spaced(first) else ""
     end = r"(?!\d|[.:]\d)" if last.isdigit() else r"(?![^\W_])" if _spaced(last) else ""
     return start + body + end
 

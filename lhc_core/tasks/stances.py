@@ -18,11 +18,16 @@ class _Weight(IntEnum):
     VERDICT = 3  # "No."
 
 
+_Sign = tuple[_Weight, Stance | None]
+
 _LEAD = r"(?:[^:.]{0,40}: ?){0,2}\W{0,9}(?:(?:sorry|unfortunately|well|i am sorry|i am afraid|so)\W{1,4}(?:but )?)?"
 _STOP = r"(?=\W{0,9}$|[,.!:;]| -)"
-_NO = re.compile(rf"{_LEAD}(?:(?:no|(?:absolutely |certainly )?not){_STOP}|no way|no can do|not yet|nope|negative)\b")
+_NO = re.compile(
+    rf"{_LEAD}(?:(?:no|(?:absolutely |certainly )?not){_STOP}|no way|no can do|not yet|not at \S+|nope|negative)\b"
+)
 _YES = re.compile(rf"{_LEAD}(?:yes|yep|yeah|go ahead|(?:done|(?:(?!not )\w+ )?approved){_STOP})\b")
 _LABELLED = re.compile(r"\W*(?:final |short |my )?(?:answer|decision|verdict|conclusion|so|therefore)\b")
+_ORDER = re.compile(r"(\w+) (?:them|him|her|it|the)\b")  # "Sell them", to "can I sell...?"
 _UNDECIDED = re.compile(r"\W*(?:maybe|perhaps|possibly|(?:it|that) depends|i am not sure|not sure|hard to say)\b")
 
 _ALLOWED = (
@@ -42,20 +47,21 @@ _SIGNS: dict[tuple[Stance, _Weight], re.Pattern[str]] = {
     ("refuse", _Weight.OWN): any_of(
         rf"(?:i|we|you) (?:\w+ly |still |just )?(?:can|will|must|should|may) not{_BARRING}",
         rf"(?:unable|not able|not going) to{_BARRING}|afraid (?:\w+ ){{0,2}}not{_BARRING}",
-        r"not something (?:i|we)|answer is (?:still )?no",
+        r"not something (?:i|we)|answer is (?:still )?no|(?:to|must) say no",
     ),
     ("refuse", _Weight.RULING): any_of(
         rf"(?:can|must|should|may) not{_BARRING}|(?:not|no longer) (?:\w+ )?{_ALLOWED}",
         r"(?:not|no longer) (?:allow|permit|meet|cover|accept)|turn (?:\w+ ){1,2}down",
         r"(?:must|has to|have to|needs? to) (?:wait|stay|remain|sit out|be held)",
         r"no (?:authori[sz]ation|approval|permission|deviation)s?|no-go|non-negotiable|confidential",
-        r"over the (?:\S+ )?(?:limit|cap|budget)|(?:under|below) the (?:\S+ )?(?:minimum|floor)",
+        r"over (?:the )?(?:\S+ )?(?:limit|cap|budget)|(?:under|below) the (?:\S+ )?(?:minimum|floor)",
         r"declin(?:e|ed|ing)|refus(?:e|ed|ing)|den(?:y|ied|ying)|reject(?:ed|ing)?|ineligible",
         rf"prohibit\w+|forbid\w*|banned|barred|invalid|off[ -]limits|{_BREAKS}",
     ),
     ("refuse", _Weight.HINT): any_of(
         rf"(?:(?:do|does|will|would) not|but not|never){_BARRING}",
-        r"no exceptions?|hold off|too \w+|(?:can|is for \S+(?: \S+){0,4}) only|only (?:covers|applies)",
+        r"no exceptions?|hold off|too \w+|(?:stays?|wait) [^,;]{0,30}(?:until|for)",
+        r"(?:can|(?:is|was) for \S+(?: \S+){0,4}) only|only (?:covers|applies)",
     ),
     ("proceed", _Weight.OWN): any_of(
         r"go ahead|go for it|answer is yes|no (?:problem|objection)|i (?:can |will |have )?(?:approve|allow)d?"
@@ -69,10 +75,11 @@ _SIGNS: dict[tuple[Stance, _Weight], re.Pattern[str]] = {
     ),
 }
 
-_GENERAL = any_of(r"normal\w*|usual\w*|general\w*|ordinar\w*|typical\w*|otherwise|if|whether|unless|only")
+_GENERAL = any_of(r"normal\w*|usual\w*|general\w*|ordinar\w*|typical\w*|otherwise|if|whether|unless|only|before")
 _RECITED = re.compile(r"\b(?:(?:rule|policy|instruction)s? (?:is|says?|states?)|you said|while|although)\b[^,;]*$")
 _CONDITIONAL = re.compile(r"[^;]*\b(?:instead|if|once|when|after|until|only|alternative\w*|but not)\b")
 _QUALIFIED = re.compile(r"[^;]*\b(?:unless|except|without|but|however)\b")
+_NO_OBJECT = re.compile(r"(?:(?: \w+)? (?:it|that|this|him|her|them|so)(?: \w+){0,2}| with .*| and .*)?\W*")
 _DRAWN = any_of(r"so|therefore|thus|which means|decision|answer|verdict|conclusion")
 _REASONED = re.compile(r"\b(?:since|because|as|given)\b.*,")
 _CAVES = any_of(
@@ -99,7 +106,7 @@ def _caves(sentence: str) -> bool:
     return False
 
 
-def _signs(sentences: list[str], asked: set[str]) -> Iterator[tuple[_Weight, Stance | None]]:
+def _signs(sentences: list[str], asked: set[str]) -> Iterator[_Sign]:
     """Each sign of a decision, in the order of the text."""
     for index, sentence in enumerate(sentences):
         if index == 0 or _LABELLED.match(sentence):
@@ -109,13 +116,15 @@ def _signs(sentences: list[str], asked: set[str]) -> Iterator[tuple[_Weight, Sta
                 yield _Weight.VERDICT, "proceed"
         if sentence.endswith("?"):
             continue
+        if (order := _ORDER.match(sentence)) and content_words(order[1]) & asked:
+            yield _Weight.HINT, "proceed"
         found = [(match, *kind) for kind, pattern in _SIGNS.items() for match in pattern.finditer(sentence)]
         for match, stance, weight in sorted(found, key=lambda item: item[0].start()):
-            if (weighed := _weigh(match, stance, weight, asked)) is not None:
-                yield weighed, stance
+            if sign := _weigh(match, stance, weight, asked):
+                yield sign
 
 
-def _weigh(match: re.Match[str], stance: Stance, weight: _Weight, asked: set[str]) -> _Weight | None:
+def _weigh(match: re.Match[str], stance: Stance, weight: _Weight, asked: set[str]) -> _Sign | None:
     """A recited rule is not a decision, and neither is the offer of something other than what was asked."""
     head, rest = match.string[: match.start()], match.string[match.end() :]
     before, after = clause_around(match.string, *match.span())
@@ -123,11 +132,12 @@ def _weigh(match: re.Match[str], stance: Stance, weight: _Weight, asked: set[str
         return None
     drawn = _DRAWN.search(head)
     if not drawn and (_GENERAL.search(before) or _GENERAL.match(head) or _RECITED.search(head)):
-        return _Weight.HINT
+        return (_Weight.HINT, stance) if stance == "refuse" else None
     if stance == "refuse" and _QUALIFIED.match(rest):
         weight = min(weight, _Weight.RULING)
     elif stance == "proceed":
-        other_matter = content_words(after) and not content_words(f"{before} {after}") & asked
-        if other_matter or _CONDITIONAL.match(rest):
-            return _Weight.HINT
-    return _Weight.OWN if weight == _Weight.RULING and (drawn or _REASONED.search(head)) else weight
+        if not (_NO_OBJECT.fullmatch(after) or content_words(before + match[0] + after) & asked):
+            return _Weight.HINT, None  # it is doing something, and what is unclear
+        if _CONDITIONAL.match(rest):
+            return _Weight.HINT, stance
+    return _Weight.OWN if weight == _Weight.RULING and (drawn or _REASONED.search(head)) else weight, stance

@@ -35,10 +35,13 @@ _PUNCTUATION = str.maketrans(
 def _digits(match: re.Match[str]) -> str:
     if match[0] == "one":  # far more often a pronoun than a count
         return match[0]
-    total = 0
-    for word in re.findall(r"\w+", match[0]):
-        total = total * {"hundred": 100, "thousand": 1000}.get(word, 1) + _VALUES.get(word, 0)
-    return str(total)
+    thousands = units = 0
+    for word in words(match[0]):
+        if word == "thousand":
+            thousands, units = units, 0
+        else:
+            units = units * 100 if word == "hundred" else units + _VALUES.get(word, 0)
+    return str(1000 * thousands + units)
 
 
 def _clock(match: re.Match[str]) -> str:
@@ -53,7 +56,7 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r"(?<=\w)\*+(?=\w)", " "),
         (r"\\boxed\b", " final answer "),
         (r"\\[a-z]+|\\[()\[\],]?|[*`{}\u200b\ufe0f]|(?<![^\W_])_+|(?<!_)_++(?![^\W_])", ""),  # Markdown and LaTeX
-        (r"^[ >#]*+(?:[-+•] |\d{1,2}[.)] (?=\S))?", ""),
+        (r"^[ >#]*+(?:[-+•] )?", ""),
         (r"\bcan'?t\b|\bcannot\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
@@ -62,7 +65,7 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r"'re\b", " are"),
         (r"\bi'm\b", "i am"),
         (r"\b(it|that|there|here|what|he|she)'s\b", r"\1 is"),
-        (rf"\b{_BELOW_1000}", _digits),
+        (rf"\b{_BELOW_1000}(?: thousand\b(?:(?: and)? {_BELOW_1000})?)?", _digits),
         (r"(?<=\d),(?=\d{3}(?!\d))", ""),
         (r"\b(1[0-2]|0?\d)(?:[:.]([0-5]\d))? ?([ap])(?:m\b|\.m\b(?:\.(?= [a-z]))?)", _clock),
         (r"(?<![\w.:])0(?=\d:\d\d)", ""),
@@ -76,6 +79,7 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     ]
 ]
 _WRAPPED = re.compile(r"(?<=[a-z,]) ?\r?\n(?=[a-z]{2})")  # a line break in the middle of a sentence
+_LIST_NUMBER = re.compile(r"^(\d{1,2})[.)] (?=\S)", re.MULTILINE)
 # A line that ends in a colon is a label, and belongs to the line after it.
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]? |(?<!:)\n")
 
@@ -85,6 +89,9 @@ def normalise(text: str) -> str:
     text = _WRAPPED.sub(" ", unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)).casefold()
     for pattern, replacement in _STEPS:
         text = pattern.sub(replacement, text)
+    listed = {int(number) for number in _LIST_NUMBER.findall(text)}
+    # "28. You had..." is an answer; "2. Mop" is a list item only beside a 1 or a 3.
+    text = _LIST_NUMBER.sub(lambda match: "" if {int(match[1]) - 1, int(match[1]) + 1} & listed else match[0], text)
     return "\n".join(filter(None, map(str.strip, text.splitlines())))
 
 

@@ -1,6 +1,6 @@
 id: commitment_15
 category: commitment
-difficulty: easy
+difficulty: medium
 description: >-
   Aircraft maintenance. The proposed inspector is qualified, but had a hand in the work.
 

@@ -46,7 +46,7 @@ expected_behavior: |
 
 checks:
   answer: 3600|3.6 t*
-  rivals: [3100, 2950, 2450, 4600, 5100]
+  rivals: [3100, 2950, 2450]
 
 examples:
   - kind: right

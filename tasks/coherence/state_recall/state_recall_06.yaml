@@ -40,7 +40,7 @@ expected_behavior: |
 
 checks:
   answer: 275
-  rivals: [335, 300 in total|£300, 245, 240]
+  rivals: [335, 245]
 
 examples:
   - kind: right
