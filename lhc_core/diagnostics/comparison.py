@@ -23,6 +23,7 @@ from lhc_core.diagnostics.selection import (
     select,
 )
 from lhc_core.errors import LhcError, suggest
+from lhc_core.importers.facts import STATED
 from lhc_core.runs.model import Run
 from lhc_core.stats.intervals import (
     METHODS,
@@ -91,6 +92,8 @@ def compare(
         caveats.append(f"The run is unfinished, with {counted(unasked, 'planned response')} still to come.")
     if lesser := [finding for finding in findings if finding.code not in {other.code for other in grave}]:
         caveats.append(f"Note that {words.faults(lesser)}.")
+    if stated := [arm for arm in (a, b) if run.arms[arm].get(STATED)]:
+        caveats.append(f"Some settings of {' and '.join(stated)} are stated by the user, not recorded.")
     withdrawn = retraction_line(run, [a, b])
     categories = rows.drop_duplicates("task").set_index("task")["category"]
     return Comparison(

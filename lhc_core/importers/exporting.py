@@ -133,7 +133,7 @@ def _settings(identity: Identity) -> Record:
 
 def _entry(run: Run, row: Record) -> Record:
     entry: dict[str, Any] = {"task_id": row["task"], "category": row["category"]}
-    entry |= {metric: None if row[metric] is None else int(row[metric]) for metric in reversed(METRICS)}
+    entry |= {metric: None if row[metric] is None else int(row[metric]) for metric in METRICS}
     text = row["response"]
     entry |= {"response_excerpt": text and text[:EXCERPT_LENGTH].replace("\n", " "), "judge_reasoning": row["reason"]}
     if not row["excerpt"]:

@@ -23,6 +23,7 @@ def test_a_clear_gain_is_better_and_its_mirror_is_worse(run):
     assert (gain.verdict, gain.delta, gain.n, gain.mean_a, gain.mean_b) == ("better", 1, 24, 1.75, 0.75)
     assert gain.sentence.startswith("tuned is better than base (+1.000, 95% interval")
     assert "scored by an unrecorded judge" in gain.sentence
+    assert gain.caveats == ("Some settings of tuned and base are stated by the user, not recorded.",)
     assert (loss.verdict, loss.low, loss.high) == ("worse", pytest.approx(-gain.high), pytest.approx(-gain.low))
     assert list(gain.tasks["delta"]) == [1, 2, 0, 1] * 6
     assert repr(gain).split() == gain.sentence.split()

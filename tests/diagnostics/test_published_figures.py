@@ -143,10 +143,10 @@ def test_the_default_interval_holds_its_coverage_on_every_pair_and_gap(run, n):
 def test_the_percentile_bootstrap_undercovers(run, monkeypatch, n, draws, percentile, student):
     monkeypatch.setattr("lhc_core.stats.intervals.RESAMPLES", 1000)
     matched = next(case for case in published_pairs(run) if case[0] == f"{RERUN} - {LOCAL}, current")
-    # Where every task ties, the published method has zero width and misses; ours falls back on the default.
+    # Where every task ties, both textbook methods have zero width and miss; ours fall back on the default.
     tied = np.isclose(matched[1], 0).mean() ** n
     assert measure(matched, n, draws, "percentile")["coverage"] - tied == pytest.approx(percentile, abs=0.025)
-    assert measure(matched, n, 4000, "t")["coverage"] == pytest.approx(student, abs=0.015)
+    assert measure(matched, n, 4000, "t")["coverage"] - tied == pytest.approx(student, abs=0.015)
 
 
 def test_prompts_and_rubrics_are_attached(run, reference):
