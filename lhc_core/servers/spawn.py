@@ -28,8 +28,10 @@ _FOLDERS = re.compile(r"""(?<![\w.:/])/(?:[^/\s'"]+/)+""")
 
 def _environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
-    search = [*filter(None, [kept.get("PYTHONPATH")]), str(Path(__file__).parents[2])]
-    own = {"PYTHONPATH": os.pathsep.join(search), "HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    home = Path(__file__).parents[2]
+    if not home.name.endswith("-packages"):  # a checkout, which need not be installed
+        kept["PYTHONPATH"] = os.pathsep.join(filter(None, [str(home), kept.get("PYTHONPATH")]))
+    own = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     return {name: value for name, value in kept.items() if not _SECRET.search(name)} | own
 
 

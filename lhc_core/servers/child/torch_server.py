@@ -21,6 +21,7 @@ from lhc_core.servers.child.engine import Engine, Job
 from lhc_core.servers.child.protocol import accept, listen, refuse, send
 from lhc_core.servers.child.tool_calls import Parser, parser_for
 from lhc_core.servers.identity import Launch
+from lhc_core.servers.options import Request
 
 
 def start(launch: Launch) -> int:
@@ -81,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             request, prompt, tokens = accept(self._read_body(), self.launch, self.chat)
-            parser = parser_for(prompt) if request.tools else None
+            parser = self._parser(request) if request.tools else None
         except LhcError as error:
             return refuse(self, error)
         stops = [request.stop] if isinstance(request.stop, str) else request.stop
@@ -107,6 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
             return json.loads(data)
         except ValueError:
             raise LhcError("the request is not JSON") from None
+
+    def _parser(self, request: Request) -> Parser:
+        """Judged on a blank conversation: what a user or the model wrote says nothing of the template."""
+        blank = [{"role": "user", "content": "Hi"}]
+        return parser_for(self.chat.render(blank, request.tools, request.chat_template_kwargs))
 
     def _is_finished(self, stops: list[str], reply: list[int]) -> bool:
         if reply[-1] in self.end_tokens:
