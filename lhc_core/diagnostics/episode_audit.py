@@ -46,7 +46,7 @@ def audit_episodes(episodes: Episodes | Run, *, length: str | None = None, edges
 
 def _retracted(episodes: Episodes) -> Iterator[Finding]:
     for source in episodes.sources:
-        arms = arms_of(episodes.outcomes[episodes.outcomes["source"] == source.label])
+        arms = arms_of(episodes.outcomes[episodes.outcomes["source"] == source.label]) or arms_of(episodes.outcomes)
         for record in source.retractions:
             evidence = retractions.line(source.label, record)
             if record.get("scope") == "analysis":

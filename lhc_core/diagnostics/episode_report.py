@@ -147,22 +147,32 @@ def _about(report: ReliabilityReport, first: dict[str, Any]) -> str:
     if not first["tasks"]:
         return f"{arm} has no scored episode."
     size = first["note"] or counted(first["tasks"], "task")
-    text = f"{arm} succeeds in {first['estimate']:.0%} of tries ({_range(first, '95% interval ')}; {size})"
+    text = f"{arm} succeeds in {_percent(first['estimate'])} of tries ({_range(first, '95% interval ')}; {size})"
     for every in own("pass^k") if first["estimate"] > 0 and report.k > 1 else ():
         fewer = f"; {counted(every['tasks'], 'task')}" if every["left_out"] else ""
-        text += (
-            f", and in all of {report.k} tries at a task {every['estimate']:.0%} of the time ({_range(every)}{fewer})"
-        )
+        text += f", and in all of {report.k} tries at a task {_percent(every['estimate'])} of the time ({_range(every)}{fewer})"
     curve, slopes = own("pass@1 by length"), own("rds of pass@1")
     if len(curve) < 2 or not slopes or first["estimate"] in (0, 1):
         return f"{text}."
     slope, short, long = slopes[0], curve[0], curve[-1]
-    reading = "a clear decay" if slope["high"] < 0 else "a clear rise" if slope["low"] > 0 else "no clear trend"
+    reading = (
+        "a measurable decay"
+        if slope["high"] < 0
+        else "a measurable rise"
+        if slope["low"] > 0
+        else "no measurable trend"
+    )
     return (
-        f"{text}. By {report.length}, success goes from {short['estimate']:.0%} ({short['bucket']}) to "
-        f"{long['estimate']:.0%} ({long['bucket']}): {'too few tasks to show a trend' if slope['note'] else reading}."
+        f"{text}. By {report.length}, success goes from {_percent(short['estimate'])} ({short['bucket']}) to "
+        f"{_percent(long['estimate'])} ({long['bucket']}): {'too few tasks to show a trend' if slope['note'] else reading}."
     )
 
 
 def _range(row: dict[str, Any], opening: str = "") -> str:
-    return "no interval" if math.isnan(row["low"]) else f"{opening}{row['low']:.0%} to {row['high']:.0%}"
+    return "no interval" if math.isnan(row["low"]) else f"{opening}{_percent(row['low'])} to {_percent(row['high'])}"
+
+
+def _percent(share: float) -> str:
+    """Never 0% or 100% unless it is."""
+    digits = next((n for n in range(5) if 0 < round(share * 100, n) < 100), 0)
+    return f"{share:.{digits}%}"

@@ -48,7 +48,7 @@ OUTCOME_COLUMNS: dict[str, Any] = {
     "actions_hash": object,  # of all that the agent said and called
     "episode": object,  # the log's own name for it
     "id": object,  # arm/task/trial: unique, and the same on every load
-    "source": object,  # `Source.label`
+    "source": object,  # the file or the run that it came from
 }
 PROBLEM_COLUMNS: dict[str, Any] = {"source": object, "where": object, "problem": object}
 

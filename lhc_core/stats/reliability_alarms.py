@@ -129,7 +129,7 @@ def _power(rows: pd.DataFrame, fired: np.ndarray) -> dict[str, Any]:
     longest = np.clip((fired.sum() - above + 1) / (through - above + 1), 0, 1)
     own, gain = _youden(fired, failed, tasks, 1), _youden(fired - longest, failed, tasks, 2)
     precision = share_interval(failed[fired > 0], tasks[fired > 0])
-    verdict = "beats length" if gain.low > 0 else "worse than length" if gain.high < 0 else "not shown to beat length"
+    verdict = "beats length" if gain.low > 0 else "worse than length" if gain.high < 0 else "no gain shown"
     few = too_few(*(len(set(tasks[side])) for side in (failed, ~failed))) or too_few(precision.n)
     return {
         "fired": int(fired.sum()),

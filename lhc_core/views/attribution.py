@@ -12,7 +12,7 @@ from lhc_core.diagnostics.episode_labels import LabelScore
 from lhc_core.judging.attribution.results import RULES, Attributions
 from lhc_core.stats.reliability import MissingInput
 from lhc_core.views import show, style
-from lhc_core.views.reliability import estimates, legend
+from lhc_core.views.reliability import estimates, legend, not_computed
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def if_possible(what: str) -> Iterator[None]:
     try:
         yield
     except MissingInput as lack:
-        show.box(str(lack), title=f"Not computed: {what}.")
+        not_computed(what, str(lack))
 
 
 def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:

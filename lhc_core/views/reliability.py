@@ -27,7 +27,9 @@ def estimates(frame: pd.DataFrame, caption: str = "", *, most: int = _SHOWN_ROWS
     frame = frame.copy()
     for low in [name for name in frame if name == "low" or name.endswith("_low")]:
         high, stem = low.removesuffix("low") + "high", low.removesuffix("low").rstrip("_")
-        frame[low] = [None if pd.isna(a) else f"{a:.3f} to {b:.3f}" for a, b in frame[[low, high]].to_numpy(float)]
+        frame[low] = [
+            None if pd.isna(a) else f"{a:.3f}\xa0to\xa0{b:.3f}" for a, b in frame[[low, high]].to_numpy(float)
+        ]
         frame = frame.drop(columns=high).rename(columns={low: f"{stem} 95% interval".strip()})
     blank = [name for name in ("note", "left_out") if name in frame and not frame[name].astype(bool).any()]
     more = f" The first {most:,} of {len(frame):,} rows." if len(frame) > most else ""
@@ -46,7 +48,11 @@ def tables(report: ReliabilityReport, captions: dict[str, str]) -> None:
         else:
             estimates(report.tables[name], caption)
     for reason, names in lacking.items():
-        show.box(reason, title=f"Not computed: {', '.join(names)}.")
+        not_computed(", ".join(names), reason)
+
+
+def not_computed(what: str, reason: str) -> None:
+    show.box(reason, title=f"Not computed ({what}):")
 
 
 def present(ax: Axes) -> None:
@@ -171,7 +177,7 @@ def entropy_trace(
     ):
         if onset:
             ax.axvline(onset, **look)
-        entries[f"{name} at step {calls[onset - 1][0]}" if onset else f"no {name}"] = (
+        entries[f"{name}: call {onset}, step {calls[onset - 1][0]}" if onset else f"no {name}"] = (
             look if onset else {"linestyle": ""}
         )
     if len(calls) < meltdown.window:
@@ -187,7 +193,7 @@ def entropy_trace(
 
 def calibration(report: ReliabilityReport, false_alarms: float) -> None:
     if (theta := report.calibrated_theta) is None:
-        show.box(report.missing["calibrated theta"], title="Not computed: calibrated theta.")
+        not_computed("calibrated theta", report.missing["calibrated theta"])
         return
     ceiling = theta >= np.log2(report.detector["window"]) - 1e-9
     show.box(

@@ -17,7 +17,7 @@ from lhc_core.importers.episodes.joining import Joiner
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.naming import name_episodes
 from lhc_core.importers.episodes.records import read_calls, read_row, read_trajectory
-from lhc_core.importers.episodes.sources import Opened, Opener
+from lhc_core.importers.episodes.sources import Opened, Opener, as_named
 from lhc_core.importers.episodes.tables import NotEpisodes, plain_value
 from lhc_core.runs.episodes import OUTCOME_COLUMNS, PROBLEM_COLUMNS, Episodes, Shelf
 from lhc_core.runs.model import Source, table
@@ -100,7 +100,7 @@ class _Reader:
     join: Joiner | None = None
     shelf: Shelf = field(default_factory=Shelf)
     read_so_far: list[tuple[Opened, list[Record], list[Record]]] = field(default_factory=list)
-    passed_over: list[tuple[Source, LhcError]] = field(default_factory=list)
+    passed_over: list[tuple[Opened, LhcError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
 
@@ -114,10 +114,10 @@ class _Reader:
         try:
             self.read_so_far.append((opened, *self._rows(opened, arm)))
         except NotEpisodes as error:
-            if not opened.in_folder:
+            if opened.folder is None:
                 self.rename.check()
                 raise
-            self.passed_over.append((opened.source, error))
+            self.passed_over.append((opened, error))
 
     def _rows(self, opened: Opened, arm: str | None) -> tuple[list[Record], list[Record]]:
         label, rows, problems, left_out = opened.source.label, [], [], 0
@@ -197,7 +197,7 @@ class _Reader:
         outcomes = _frame(rows)
         return Episodes(
             outcomes=outcomes,
-            sources=(*(opened.source for opened, _, _ in self.read_so_far), *(s for s, _ in self.passed_over)),
+            sources=as_named(item[0] for item in [*self.read_so_far, *self.passed_over]),
             problems=table(problems, PROBLEM_COLUMNS),
             calls={row["id"]: row[_PRIVATE][0] for row in rows if _PRIVATE in row},
             places={row["id"]: row[_PRIVATE][1] for row in rows if _PRIVATE in row},

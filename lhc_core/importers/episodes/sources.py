@@ -1,7 +1,7 @@
 """What the user points at (files, folders, runs, frames), opened as streams of raw records."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ class Opened:
     source: Source
     name: str  # of the arm, for records that name none
     records: Iterable[tuple[str, Any]]  # where each one is, and its value
-    in_folder: bool = False
+    folder: Path | None = None  # that was named, if this is one of the files in it
     arms: Mapping[str, Identity] = field(default_factory=dict)
 
 
@@ -69,21 +69,21 @@ class Opener:
                 runs = [shown(p) for p in inside if is_run_folder(p)]
                 remedy = f"Name the runs in it: {', '.join(runs[:8])}." if runs else "Name a log, or a run folder."
                 raise LhcError(f"holds no {', '.join(SUFFIXES)} file", file=shown(path), remedy=remedy)
-            yield from (self._open_file(log, in_folder=True) for log in logs)
+            yield from (self._open_file(log, path.resolve()) for log in logs)
         elif path.is_file():
-            yield self._open_file(path, in_folder=False)
+            yield self._open_file(path, None)
         else:
             beside = sorted(p.name for p in path.parent.iterdir()) if path.parent.is_dir() else []
             remedy = suggest(path.name, beside) if beside else "Check the path."
             raise LhcError("does not exist", file=shown(path), remedy=remedy)
 
-    def _open_file(self, path: Path, *, in_folder: bool) -> Opened:
+    def _open_file(self, path: Path, folder: Path | None) -> Opened:
         files = {path.resolve(): (size := path.stat().st_size)}
         withdrawn = tuple(retractions.concerning(files))
         source = Source(shown(path), "log", path.resolve(), None, files=files, retractions=withdrawn)
         name = Path(path.name.removesuffix(".gz"))
         stem = name.stem if name.suffix.lower() in SUFFIXES else name.name
-        return Opened(source, stem, self._records(path, size), in_folder)
+        return Opened(source, stem, self._records(path, size), folder)
 
     def _records(self, path: Path, size: int) -> Iterator[tuple[str, Any]]:
         with opened(path, size) as data:
@@ -102,6 +102,20 @@ class Opener:
                 yield from ((f"{inner}[{n}]", record) for n, record in enumerate(value[inner]))
             else:
                 yield where, value
+
+
+def as_named(streams: Iterable[Opened]) -> tuple[Source, ...]:
+    """A source for each thing that the user named: the files of one folder are one."""
+    sources: dict[object, Source] = {}
+    for stream in streams:
+        if stream.folder is None:
+            sources[len(sources)] = stream.source
+        else:
+            so_far = sources.get(stream.folder) or Source(shown(stream.folder), "logs", stream.folder, None)
+            new = [record for record in stream.source.retractions if record not in so_far.retractions]
+            files = {**so_far.files, **stream.source.files}
+            sources[stream.folder] = replace(so_far, files=files, retractions=(*so_far.retractions, *new))
+    return tuple(sources.values())
 
 
 def _wrapped(value: Any) -> str | None:

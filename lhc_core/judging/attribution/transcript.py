@@ -34,7 +34,7 @@ def passages(trajectory: Trajectory) -> list[Passage]:
 
 def _speaker(message: Message) -> str:
     if message["role"] == "tool":
-        return f"{'error from' if message.get('is_error') else 'result of'} {message['name'] or 'a tool'}"
+        return f"{'error from' if is_error(message) else 'result of'} {message['name'] or 'a tool'}"
     return "agent" if message["role"] == "assistant" else message["role"]
 
 
