@@ -50,8 +50,8 @@ async def _act(agent: scaffolds.Agent, episode: Episode) -> str:
     """Why the agent stopped. A fault of the endpoint or the world is raised, and never becomes the agent's failure."""
     try:
         reason = await agent(episode)
-    except Halt as halt:
-        reason = str(halt)
+    except* Halt as halts:  # an agent may ask from several tasks at once
+        reason = str(halts.exceptions[0])
     if episode.fault:
         raise episode.fault
     return reason[:80] if isinstance(reason, str) and reason else "finished"

@@ -1,6 +1,7 @@
 """Finds what a study names: a built-in environment, or the user's own environment or agent as `module:name`."""
 
 import inspect
+import os
 import re
 import sys
 import traceback
@@ -38,6 +39,9 @@ class Plugin(NamedTuple):
     def _module(self) -> ModuleType:
         if not re.fullmatch(r"\w+(\.\w+)*:\w+", self.name):
             raise LhcError(f"{self.name!r} is not module:name", remedy="Write it like my_file:MyName, without .py.")
+        if os.environ.get("LHC_UNTRUSTED"):
+            problem = f"{self.name!r} names code to run, and comes from someone else's archive"
+            raise LhcError(problem, remedy="If you trust it, repeat with --trust.")
         name = self.name.partition(":")[0]
         file = self.base.joinpath(*name.split(".")).with_suffix(".py")
         sys.path.insert(0, str(self.base))

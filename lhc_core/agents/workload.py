@@ -71,7 +71,9 @@ def _at(place: str) -> Iterator[None]:
     try:
         yield
     except LhcError as error:
-        raise LhcError(error.problem, file=error.file, field=error.field or place, remedy=error.remedy) from None
+        if error.file or error.field:
+            raise
+        raise LhcError(error.problem, field=place, remedy=error.remedy) from None
     except Exception as error:
         raise LhcError(f"raised {plugins.describe(error)}", field=place, remedy="Mend it, and try again.") from error
 
@@ -109,13 +111,13 @@ class Workload:
 
     def _agent(self, name: str, arm: AgentArm) -> Identity:
         """What an agent's identity holds beyond its model's."""
+        settings = arm.model_dump(include={"protocol", "theta", "context_window"}, exclude_none=True)
         if not arm.agent:
-            theta = {} if arm.theta is None else {"theta": arm.theta}
-            return {"scaffold": arm.scaffold, "scaffold_version": scaffolds.VERSION, "protocol": arm.protocol, **theta}
+            return {"scaffold": arm.scaffold, "scaffold_version": scaffolds.VERSION, **settings}
         with _at(f"arms.{name}.agent"):
             plugins.own_agent(arm.agent, self.base)
             source = plugins.Plugin(arm.agent, self.base).source_hash()
-        return {"scaffold": arm.agent, "scaffold_version": source, "protocol": arm.protocol}
+        return {"scaffold": arm.agent, "scaffold_version": source, **settings}
 
     def _check_step_limit(self) -> None:
         """A limit that the oracle could not meet would draw a break in the curve that is no fault of the agent."""
@@ -213,7 +215,7 @@ def _try_oracle(world: Environment) -> None:
 
 
 def _shared(study: Mapping[str, Any]) -> Record:
-    flat = {}
+    flat: Record = {}
     for key in _SHARED:
         flat |= {f"{key}.{k}": v for k, v in study[key].items()} if isinstance(study[key], dict) else {key: study[key]}
     return flat

@@ -111,7 +111,7 @@ class Requests(Sandboxed):
 
     def check(self) -> Check:
         first, last = _by_key(self.initial), _by_key(self.tables)
-        done = [n < self.opened and last.get(key) == row for n, (key, row) in enumerate(self.expected.items())]
+        done = [n < self.opened and last.get(key) == self.expected[key] for n, key in enumerate(self.keys, 1)]
         stray = sum(first.get(key) != last.get(key) for key in (first.keys() | last.keys()) - self.expected.keys())
         return Check(done, f"{stray} row(s) changed that no request asked for" if stray else None)
 

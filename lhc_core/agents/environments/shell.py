@@ -8,6 +8,7 @@ and that is H*.
 import shlex
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 from lhc_core.agents.environment import Action, Check, Solution, Subtask, ToolError, tool
 from lhc_core.agents.environments.files import Sandboxed
@@ -100,7 +101,7 @@ class Chain(Sandboxed):
     def check(self) -> Check:
         surplus = f'[ "$(count {self.ledger})" -gt {len(self.stages)} ]' if self.ledger else "false"
         *right, too_long = self._hold([*(stage.right for stage in self.stages), surplus])
-        done = [holds and index <= self.passed for index, holds in enumerate(right)]
+        done = [holds and index < self.passed for index, holds in enumerate(right)]
         return Check(done, f"{self.ledger} has surplus lines" if too_long else None)
 
     def state(self) -> object:
@@ -195,7 +196,7 @@ class Trail(Chain):
 
     def _log(self, hosts: list[str], here: str) -> tuple[str, str]:
         while True:
-            rows = [
+            rows: list[tuple[Any, ...]] = [
                 (*self.rng.sample(hosts, 2), self.rng.randint(100, 9999), self.rng.choice(["ok", "ok", "denied"]))
                 for _ in range(90)
             ]
