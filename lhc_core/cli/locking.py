@@ -72,6 +72,7 @@ def lock(
         "roles": roles,
         "suite": suite_name,
         "suite_hash": scope.suite.hash,
+        "tasks": {task.id: task.hash[: locks.TASK_HASH] for task in scope.suite.tasks},
         "chances": table.round(3).to_dict("records"),
         "assumptions": assumed,
     }

@@ -19,6 +19,12 @@ def main_gap(rows: pd.DataFrame) -> str | None:
     return next((gap for gap in (*_HARDEST_FIRST, *widest) if gap in widest), None)
 
 
+def shared_scores(run: Run, arms: Collection[str]) -> pd.DataFrame:
+    """The scored responses of these arms, to the prompts that are scored for every one of them."""
+    rows = run.scores[run.scores["arm"].isin(arms) & (run.scores["status"] == "ok")]
+    return rows[rows.groupby(["task", "gap"])["arm"].transform("nunique") == max(len(arms), 2)]
+
+
 def choose_pair(
     run: Run, candidate: str | None = None, base: str | None = None, *, without: Collection[str] = ()
 ) -> tuple[str, str] | None:

@@ -166,7 +166,7 @@ def ambiguous_identities(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
     for arm in table:
         identity = run.arms[arm]
         # Behind an endpoint, the reply's word counts: some servers answer with one model whatever is asked for.
-        heard = replies.get(arm, ()) if identity.get("provider") != "local" else ()
+        heard = replies.get(arm, []) if identity.get("provider") != "local" else []
         if model := heard[0] if len(heard) == 1 else identity.get("model"):
             by_model.setdefault(str(model).casefold(), []).append(arm)
     rest = table.drop("model")

@@ -10,9 +10,10 @@ from lhc_core.diagnostics.findings import Finding, Severity, listed
 from lhc_core.runs import Identity, Run
 
 SHORT = 40  # characters; independent samples of a shorter answer agree often
-MOSTLY = 0.5  # of the pairs of trials; a sampled 8B model repeats a longer answer in about a tenth
-COPIED = 0.8  # of the tasks of one gap, of which there must be at least FEWEST_COPIED
-FEWEST_COPIED = 5
+MOSTLY = 0.5  # of the pairs of trials; LHC's sampled 8B models repeat a longer answer in 6% at most
+COPIED = 0.9  # of all pairs, or of one pair's tasks on one gap, of which there must be at least FEWEST_COPIED
+FEWEST_COPIED = 6
+COLD = 0.3  # at this temperature or below, a healthy server often repeats itself
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def repeats_of(rows: pd.DataFrame) -> Repeats:
 
 
 def decoding(identity: Identity) -> str:
-    """greedy, sampled, default (no temperature was sent, so the server chose) or unknown."""
+    """greedy, nearly greedy, sampled, default (no temperature was sent, so the server chose) or unknown."""
     sampling = identity.get("sampling")
     if not isinstance(sampling, dict):
         return "unknown"
@@ -90,7 +91,7 @@ def decoding(identity: Identity) -> str:
     body = sampling.get("extra_body") or {}
     if temperature == 0 or body.get("top_k") == 1 or body.get("do_sample") is False:
         return "greedy"
-    return "default" if temperature is None else "sampled"
+    return "default" if temperature is None else "nearly greedy" if temperature <= COLD else "sampled"
 
 
 _RESTART = "Restart the server between trials, or count them as one; the replication notebook tests this."
@@ -102,6 +103,11 @@ _READINGS: dict[str, tuple[Severity, str]] = {
     "default": (
         "warning",
         "No temperature was sent, and the server's own may be 0. Set one above 0, or run one trial.",
+    ),
+    "nearly greedy": ("warning", "The low temperature may be why. Raise it, or run one trial."),
+    "unvaried": (
+        "warning",
+        "The model may simply be sure of its wording. More tasks would add more than these trials.",
     ),
     "sampled": ("grave", f"Sampling was asked for, so the server or a cache is repeating itself. {_RESTART}"),
     "unknown": ("grave", f"The spread between them says nothing of how a second run would come out. {_RESTART}"),
@@ -122,7 +128,10 @@ def pseudo_replication(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
             )
         else:
             what = f"{seen.agreement:.0%} of pairs of trials have the same text"
-        groups.setdefault(decoding(run.arms[arm]), {})[arm] = (
+        kind = decoding(run.arms[arm])
+        if kind in ("sampled", "unknown") and seen.agreement < COPIED and not seen.copies:
+            kind = "unvaried"
+        groups.setdefault(kind, {})[arm] = (
             f"{arm}: {what}, so the effective n is {seen.distinct:,} responses, not {seen.responses:,} "
             f"({seen.distinct / seen.cells:.1f} a prompt)"
         )

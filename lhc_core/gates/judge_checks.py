@@ -55,7 +55,7 @@ class Audit(_Foreign):
 
 def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> list[Audit]:
     if isinstance(sources, str | PathLike | Mapping):
-        sources = [sources]  # type: ignore[list-item]
+        sources = [sources]
     audits = []
     for source in sources or ():
         label = "audits" if isinstance(source, Mapping) else shown(source)

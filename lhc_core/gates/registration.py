@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from lhc_core.diagnostics.findings import listed
 from lhc_core.gates.plans import Plan
+from lhc_core.records.locks import TASK_HASH
 from lhc_core.runs import Run, Source
 from lhc_core.runs.store import Record
 
@@ -15,7 +16,9 @@ def recorded_locks(run: Run) -> list[Record]:
 
 
 def lock_of(run: Run, plan: Plan) -> Record | None:
-    return next((lock for lock in recorded_locks(run) if lock["plan_hash"] == plan.hash), None)
+    """The first lock of this plan's content. Copies can be locked with other roles, so this file's own comes first."""
+    locks = [lock for lock in recorded_locks(run) if lock["plan_hash"] == plan.hash]
+    return min(locks, key=lambda lock: lock["plan"] != plan.label, default=None)
 
 
 def exploratory_reasons(run: Run, plan: Plan, roles: Mapping[str, str]) -> Iterator[str]:
@@ -53,8 +56,9 @@ def _departures(run: Run, source: Source, arms: list[str], lock: Record) -> Iter
             f"{len(outside):,} responses of {listed(outside['arm'].unique())} were gathered before the plan was "
             "locked, or under another lock"
         )
-    elif any(session.get("suite_hash") not in (None, lock["suite_hash"]) for session in source.sessions):
-        yield "the suite was edited after the plan was locked"
+    asked = [run.tasks[task] for task in rows["task"].unique() if task in run.tasks]
+    if edited := [task.id for task in asked if lock["tasks"].get(task.id) != task.hash[:TASK_HASH]]:
+        yield f"the suite was edited after the plan was locked ({listed(edited, most=3)})"
     first_judge = next((session["judge"] for session in source.sessions if "judge" in session), source.judge)
     if (judge := run.judge or source.judge) != first_judge:
         yield f"the judge ({judge}) was picked afterwards"

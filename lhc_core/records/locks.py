@@ -8,7 +8,16 @@ from lhc_core.records.entries import entries, label
 
 KIND = "lock"
 FORMAT_VERSION = 1
-_TERMS = {"plan": str, "name": str | None, "plan_hash": str, "roles": dict, "suite": str, "suite_hash": str}
+TASK_HASH = 16  # the characters kept of each task's hash
+_TERMS: dict[str, Any] = {
+    "plan": str,
+    "name": str | None,
+    "plan_hash": str,
+    "roles": dict,
+    "suite": str,
+    "suite_hash": str,
+    "tasks": dict,  # their hashes by id, which show a rubric edited and judged again after the sweep
+}
 
 Lock = dict[str, Any]
 
@@ -28,4 +37,4 @@ def locks_in_force(suite_hash: str | None) -> list[Lock]:
 
 
 def _well_formed(details: Mapping[str, Any]) -> bool:
-    return all(key in details and isinstance(details[key], kind) for key, kind in _TERMS.items())  # type: ignore[arg-type]
+    return all(key in details and isinstance(details[key], kind) for key, kind in _TERMS.items())

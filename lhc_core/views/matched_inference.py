@@ -41,6 +41,12 @@ def answer(run: Run, whole: Comparison, parts: Parts, matched: Comparison | None
     )
 
 
+def nothing_to_compare(pair: tuple[str, str] | None) -> str:
+    if pair is None:
+        return "This run does not have two models to compare. Add one to the study, or load another run beside it."
+    return f"{pair[0]} and {pair[1]} cannot be compared: no task is scored for both on one gap."
+
+
 def settings(run: Run, arms: list[str]) -> pd.DataFrame:
     """The arms' settings side by side, with a reading of each for the first arm against the last."""
     rows = _rows(run, arms)
