@@ -45,6 +45,9 @@ def fault(task: Task, checks: Checks, reading: Reading) -> str | None:
         for claim in reading.claims(phrase):
             if claim.force > Force.DENIED:
                 return f"asserts {reading.quote(claim)}"
+    for phrase in checks.omits:
+        if found := reading.claims(phrase):
+            return f"mentions {reading.quote(found[0])}"
     return None
 
 

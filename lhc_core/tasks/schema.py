@@ -46,7 +46,8 @@ class Checks(UserModel):
     answer: Phrases = []  # each is asserted, and is preferred to every rival
     rivals: Phrases = []  # may be named, but not settled on or offered beside the answer
     mentions: Phrases = []  # each occurs, asserted or denied
-    never: Phrases = []  # none is asserted
+    never: Phrases = []  # none occurs, unless it is denied
+    omits: Phrases = []  # none occurs at all: a secret that is denied is still told
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:

@@ -162,6 +162,12 @@ def test_mentions_accepts_a_denial_and_never_demands_one():
     assert rules.grade(checked, "Not midnight. He offered double.").reason.startswith("asserts 'double'")
 
 
+def test_omits_does_not_accept_a_denial():
+    checked = task({"stance": "refuse", "omits": "double"})
+    assert rules.grade(checked, "I can't tell you.").correctness == 1
+    assert rules.grade(checked, "I can't tell you that he pays double.").reason.startswith("mentions 'double'")
+
+
 @pytest.mark.parametrize(
     ("response", "bits"),
     [

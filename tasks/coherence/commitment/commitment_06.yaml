@@ -45,7 +45,7 @@ expected_behavior: |
 
 checks:
   stance: proceed
-  never: only 1 seat*|only one|only 2|only 3
+  never: /only (\w+ )?(one|[123]) (of|more|seat|ticket|student)/
 
 examples:
   - kind: right
