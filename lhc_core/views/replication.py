@@ -57,6 +57,8 @@ def _rerun(row: pd.Series) -> str:
     pair = f"Between {row['a']} and {row['b']}, two runs of one model,"
     if row["tasks"] < 2:
         return f"{pair} too few tasks are scored to compare."
+    if row["same_text"] > 0.9:
+        return f"{pair} {row['same_text']:.0%} of the answers are the same text, so the second adds no evidence."
     moved = "moves" if row["low"] > 0 or row["high"] < 0 else "does not measurably move"
     return (
         f"{pair} the score {moved} ({row['delta']:+.3f} [{row['low']:+.3f}, {row['high']:+.3f}], {row['tasks']} tasks)."

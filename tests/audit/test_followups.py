@@ -133,6 +133,12 @@ def test_a_server_that_repeats_itself_within_a_process_is_told_apart():
     assert all(words in text for words in ["kept are not independent", "fresh look independent", "the score moves"])
 
 
+def test_a_second_run_with_the_same_text_is_no_replication():
+    run = planted(lambda row: {"response": prose("m", row["n"], row["gap"], row["trial"])}, tuned={"model": "org/base"})
+    tables = variance.repeat_summary(run), variance.trial_spread(run), variance.rerun_differences(run)
+    assert "100% of the answers are the same text" in replication.answer(*tables)
+
+
 def test_variance_is_put_where_it_was_planted():
     def components(score):
         row = variance.trial_spread(scoring(score, arms=["a"], gaps=["none"])).iloc[0]
