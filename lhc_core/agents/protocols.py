@@ -15,6 +15,7 @@ TEXT_RULES = (
     "To use a tool, end your reply with one JSON object like this, and wait for the result:\n"
     '{"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}\n\nThe tools:'
 )
+TEXT_REMINDER = "Reply with only a JSON object. Copy one of these, and fill in the dots:"
 _OPENING = re.compile(r'\{\s*"(?:tool|name|arguments)"')
 _NAMED = re.compile(r'"tool"\s*:\s*"([^"]{1,80})"')
 _DECODER = json.JSONDecoder(strict=False)  # models put raw newlines inside strings
@@ -37,9 +38,16 @@ def request(
         if sent[-1]["role"] == role:  # many chat templates need the roles to alternate
             text = f"{sent.pop()['content']}\n\n{text}".lstrip()
         sent.append({"role": role, "content": text})
+    if (turns := [m for m in messages if m["role"] == "assistant"]) and not turns[-1].get("tool_calls"):
+        sent[-1]["content"] += "\n".join([f"\n{TEXT_REMINDER}", *(_blank(schema["function"]) for schema in schemas)])
     lines = [sent[0]["content"], "", TEXT_RULES, *(_signature(schema["function"]) for schema in schemas)]
     sent[0]["content"] = "\n".join(lines).lstrip()
     return with_prefix(sent, prefix), None
+
+
+def _blank(function: Mapping[str, Any]) -> str:
+    arguments = dict.fromkeys(function["parameters"]["properties"], "...")
+    return json.dumps({"tool": function["name"], "arguments": arguments})
 
 
 def _signature(function: Mapping[str, Any]) -> str:

@@ -69,13 +69,16 @@ class Sandbox:
     def __init__(self, *, seconds: float = SECONDS) -> None:
         self.seconds = seconds
         self._folder = Path(tempfile.mkdtemp(prefix="lhc-sandbox-")).resolve()
+        self._furnish()
+
+    def _furnish(self) -> None:
         (self._folder / "passwd").write_text("agent:x:1000:1000::/work:/bin/bash\n")
         (self._folder / "group").write_text("agent:x:1000:\n")
         for name in ("work", "tmp"):
-            (self._folder / name).mkdir(mode=0o700)
+            (self._folder / name).mkdir(mode=0o700, exist_ok=True)
         if _identity():
             for path in (*self._folder.iterdir(), self._folder):
-                os.chown(path, _NOBODY, _NOBODY)
+                os.chown(path, _NOBODY, _NOBODY, follow_symlinks=False)
 
     def run(self, command: str, *, stdin: bytes = b"") -> Output:
         """Run a model's bash command, or code of its making, under every cap."""
@@ -108,8 +111,9 @@ class Sandbox:
     def close(self) -> None:
         try:
             shutil.rmtree(self._folder)  # follows no link
-        except (OSError, RecursionError):
-            with suppress(SandboxFailed):
+        except (OSError, RecursionError):  # something is locked, and is opened from inside
+            with suppress(OSError, SandboxFailed):
+                self._furnish()
                 self.own('chmod -R u+rwx "$HOME" "$TMPDIR"; find "$HOME" "$TMPDIR" -mindepth 1 -delete')
             with suppress(OSError, RecursionError):
                 shutil.rmtree(self._folder)

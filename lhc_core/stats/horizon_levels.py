@@ -4,7 +4,7 @@ The unit is the base task: its trials are averaged, and its levels, which extend
 """
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -67,19 +67,23 @@ def horizon_leaderboard(episodes: Any) -> pd.DataFrame:
     """
     table = _task_means(_rows(episodes))
     arms, cells = table.columns.unique("arm"), table.columns.droplevel("arm").unique()
-    domains = cells.get_level_values("domain").value_counts()
+    levels = {domain: [s for d, s in cells if d == domain] for domain in cells.unique("domain")}
 
-    def weights(arm: str, sign: int = 1) -> dict[Hashable, float]:
-        return {(arm, domain, level): sign / domains[domain] / len(domains) for domain, level in cells}
+    def overall(signs: Mapping[str, int], alpha: float = ALPHA) -> Interval:
+        by_domain = [
+            {(arm, domain, s): sign / len(ran) for arm, sign in signs.items() for s in ran}
+            for domain, ran in levels.items()
+        ]
+        return _mean_of([_contrast(table, weights, alpha) for weights in by_domain])
 
-    averages = {arm: _contrast(table, weights(arm)) for arm in arms}
+    averages = {arm: overall({arm: 1}) for arm in arms}
     ranked = sorted(arms, key=lambda arm: math.inf if math.isnan(averages[arm].estimate) else -averages[arm].estimate)
     records = []
     for arm in ranked:
         record = {"arm": arm, **dict(zip(["average", "low", "high", "tasks"], averages[arm], strict=True))}
         behind = Interval(math.nan, math.nan, math.nan, 0)
         if arm != ranked[0]:
-            behind = _contrast(table, weights(ranked[0]) | weights(arm, -1), ALPHA / math.comb(len(arms), 2))
+            behind = overall({ranked[0]: 1, arm: -1}, ALPHA / math.comb(len(arms), 2))
         records.append(record | {"behind": behind.estimate, "behind_low": behind.low, "behind_high": behind.high})
     return pd.DataFrame(records)
 
@@ -129,6 +133,14 @@ def _contrast(table: pd.DataFrame, weights: Mapping[Any, float], alpha: float = 
     bounds = sum(x for x in w if x < 0), sum(x for x in w if x > 0)
     interval = mean_interval(values, bounds=bounds, level=1 - alpha)
     return Interval(estimate, max(interval.low, bounds[0]), min(interval.high, bounds[1]), interval.n)
+
+
+def _mean_of(parts: Sequence[Interval]) -> Interval:
+    """Of independent estimates. Their reaches add in squares (MOVER), so a domain with few tasks keeps its doubt."""
+    estimate = sum(part.estimate for part in parts) / len(parts)
+    down = math.hypot(*(part.estimate - part.low for part in parts)) / len(parts)
+    up = math.hypot(*(part.high - part.estimate for part in parts)) / len(parts)
+    return Interval(estimate, estimate - down, estimate + up, sum(part.n for part in parts))
 
 
 def _break(curve: pd.DataFrame) -> dict[str, Any]:

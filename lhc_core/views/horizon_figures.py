@@ -39,7 +39,7 @@ def plot_curve(episodes: Episodes, domain: str, *, metric: str = "success", ax: 
     measure, words = ("h_star", "H*") if points["h_star"].notna().all() else ("oracle_steps", "the oracle's steps")
     lengths = points.groupby("level")[measure].mean()
     ticks = lengths.iloc[:: math.ceil(len(lengths) / 10)]
-    ax.set_xticks(ticks.index, [f"{s}" if math.isnan(n) else f"{s}\n({n:.3g})" for s, n in ticks.items()])
+    ax.set_xticks(ticks.index, [f"{s}" if math.isnan(n) else f"{s}\n({round(n, 1):g})" for s, n in ticks.items()])
     ax.set(title=label(domain), xlabel=f"level s ({words})", ylim=(-0.05, 1.05))
     ax.set_ylabel("success" if metric == "success" else "share of subtasks done")
     return ax

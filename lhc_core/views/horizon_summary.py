@@ -34,7 +34,7 @@ def cautions(episodes: Episodes) -> list[str]:
     for arm, rows in scored.groupby("arm"):
         failed = rows[~rows["success"].astype(bool)]
         of = f"of {arm}'s {len(failed):,} failures"
-        if idle := int((failed["actions"] == 0).sum()):
+        if (idle := int((failed["actions"] == 0).sum())) > len(rows) / 5:
             lines.append(
                 f"In {idle:,} {of} the agent never made a well-formed call to one of the environment's tools, so they "
                 "say nothing about long tasks. Read one, and check the arm's `protocol`."

@@ -106,6 +106,11 @@ def test_the_leaderboard_weighs_domains_equally_and_ranks_only_complete_arms():
     assert horizon_summary.lead_line(board) == "These results do not show that a is ahead of c."
 
 
+def test_a_domain_of_few_tasks_keeps_the_leaderboard_uncertain():
+    board = horizon_leaderboard(pd.concat([frame({0: [0, 1] * 200}), frame({0: [1, 1, 1]}, domain="web")]))
+    assert board["average"][0] == 0.75 and board["low"][0] < 0.5
+
+
 def test_episodes_without_levels_are_refused():
     with pytest.raises(lhc.LhcError, match="extension level"):
         break_levels(frame({0: [1]}).drop(columns="level"))

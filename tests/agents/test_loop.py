@@ -104,6 +104,14 @@ def test_the_text_protocol_takes_the_first_call_however_it_is_wrapped(endpoint):
     assert endpoint.requests[-1]["messages"][0]["content"].startswith("/no_think")
 
 
+def test_a_nudge_in_the_text_protocol_shows_the_form_of_each_call(endpoint):
+    run(endpoint, in_turn("I would search.", ACCOUNT), arm={"protocol": "text"})
+    shown = [
+        '{"tool": "open", "arguments": {"address": "..."}}' in r["messages"][-1]["content"] for r in endpoint.requests
+    ]
+    assert shown[-3:] == [False, True, False]
+
+
 def test_an_agent_that_calls_no_tool_is_nudged_three_times(endpoint):
     row, log = only(run(endpoint, lambda request: completion(request, None, reasoning="hm", finish_reason="length")))
     assert (row["steps"], row["stop_reason"], row["success"], row["cut_replies"]) == (4, "no_tool_call", False, 4)
