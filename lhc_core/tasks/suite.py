@@ -75,11 +75,11 @@ def load_suite(path: StrPath, *, checks: StrPath | None = None) -> Suite:
 def check_suite(path: StrPath, *, checks: StrPath | None = None) -> list[str]:
     """Warnings about a suite. Its errors, including examples that the checks get wrong, are raised together."""
     suite, errors = _load(Path(path), checks)
-    warnings = []
-    for task in suite.tasks:
-        errors += lint.errors(task, shown(suite.files[task.id]))
-        warnings += lint.warnings(task, shown(suite.files[task.id]))
+    errors += [error for task in suite.tasks for error in lint.errors(task, shown(suite.files[task.id]))]
     _raise_together(errors)
+    # Warnings and the manifest are about the files as written, whatever a side file adds to them.
+    written = suite.tasks if checks is None else [load_task(file) for file in suite.files.values()]
+    warnings = [warning for task in written for warning in lint.warnings(task, shown(suite.files[task.id]))]
     if bare := [task.id for task in suite.tasks if task.checks is None]:
         warnings.append(
             f"{shown(path)}: {len(bare)} of {len(suite.tasks)} tasks have no checks ({lint.some(bare)}), so the rules "
@@ -87,16 +87,15 @@ def check_suite(path: StrPath, *, checks: StrPath | None = None) -> list[str]:
         )
     if checks is not None and suite.path.is_dir() and (unused := sorted(read_checks(checks).keys() - suite.files)):
         warnings.append(f"{shown(checks)}: the suite has no task {lint.some(unused)}. Correct or remove the entry.")
-    own = suite if checks is None else _load(Path(path), None, skip=checks)[0]
-    return warnings + manifest.warnings(suite.path, own.tasks)
+    return warnings + manifest.warnings(suite.path, written)
 
 
-def _load(path: Path, checks: StrPath | None, skip: StrPath | None = None) -> tuple[Suite, list[LhcError]]:
+def _load(path: Path, checks: StrPath | None) -> tuple[Suite, list[LhcError]]:
     side = {} if checks is None else read_checks(checks)
     tasks: dict[str, Task] = {}
     files: dict[str, Path] = {}
     errors = []
-    for file in _task_files(path, skip or checks):
+    for file in _task_files(path, checks):
         try:
             task = load_task(file)
         except LhcError as error:
