@@ -1,6 +1,6 @@
 """How often each interval holds the true mean, when the published LHC v0.2 results are taken as the truth.
 
-    python benchmarks/interval_coverage.py PUBLISHED [--draws 10000]
+    python benchmarks/interval_coverage.py PUBLISHED [--draws 4000]
 
 For every pair of arms on every gap, the 24 per-task differences are the population. Studies of 8, 24 and 48 tasks
 are drawn from it with replacement. The same is done for single arms, and for made-up 0/1 outcomes.
@@ -68,7 +68,7 @@ def measure(population: Population, n: int, draws: int, method: str = "default")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("published", help="the folder that holds upstream's sweep and two diagnostic folders")
-    parser.add_argument("--draws", type=int, default=10_000)
+    parser.add_argument("--draws", type=int, default=4000)
     options = parser.parse_args()
     run = lhc.load(options.published)
     families = {

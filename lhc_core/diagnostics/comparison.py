@@ -8,7 +8,7 @@ from numbers import Real
 import pandas as pd
 
 from lhc_core.diagnostics import comparison_words as words
-from lhc_core.diagnostics.comparison_contrast import Contrast
+from lhc_core.diagnostics.comparison_contrast import FEWEST_TASKS, Contrast
 from lhc_core.diagnostics.comparison_result import Comparison
 from lhc_core.diagnostics.confounds import confounds
 from lhc_core.diagnostics.findings import counted, listed
@@ -82,7 +82,7 @@ def compare(
     head = words.claim(outcome, a, b, margin, confounded=bool(grave)) + (f" ({detail})" if found.n else "")
     head += f": {doubt}." if doubt else f", but {words.confounding(grave)}." if grave and claimed else "."
     if outcome == "not_measurably_different":
-        head += f" {words.sensitivity(detectable, contrast.span)}"
+        head += f" {_sensitivity(contrast, sd, detectable)}"
     caveats = [
         *([f"Besides, {words.confounding(grave)}."] if grave and not claimed else []),
         *_caveats(contrast, outcome),
@@ -169,7 +169,17 @@ def _unasked(run: Run, arms: list[str], gap: Choice) -> int:
 def _doubt(contrast: Contrast) -> str | None:
     if contrast.found.n < 2:
         return "one task says nothing about other tasks" if contrast.found.n else "no task is scored for both arms"
+    if contrast.outcome == "inconclusive":
+        return f"a verdict needs {FEWEST_TASKS} tasks or more, since fewer may all agree by chance"
     return contrast.overturned()
+
+
+def _sensitivity(contrast: Contrast, sd: float, detectable: float) -> str:
+    if detectable > contrast.span or contrast.found.n < FEWEST_TASKS:
+        return "So few tasks could not reliably detect a difference of any size."
+    raised = not math.isclose(sd, contrast.tasks["delta"].std())
+    size = f"{'at least ' if raised else ''}{words.number(detectable, '')}"
+    return f"The smallest difference detectable with 80% power is {size}; a smaller one may well exist."
 
 
 def _caveats(contrast: Contrast, outcome: str) -> Iterator[str]:

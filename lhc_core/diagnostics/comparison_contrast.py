@@ -16,6 +16,8 @@ from lhc_core.stats.intervals import (
 )
 from lhc_core.stats.paired import paired_cells, paired_means, trial_array
 
+FEWEST_TASKS = 6  # with fewer, all of them favour one of two equal arms more than 5% of the time
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -67,9 +69,10 @@ class Contrast:
         """What the interval alone says. An end that touches zero does not exclude it."""
         _, low, high, n = self.found
         slack = TOLERANCE * self.span
-        if n < 2:
+        apart = low > slack or high < -slack
+        if n < 2 or (n < FEWEST_TASKS and (apart or self.within_margin)):
             return "inconclusive"
-        if low > slack or high < -slack:
+        if apart:
             return "better" if low > 0 else "worse"
         return "equivalent" if self.within_margin else "not_measurably_different"
 

@@ -71,14 +71,6 @@ def confounding(grave: Sequence[Finding]) -> str:
     return f"the comparison {verb} confounded: {faults(grave)}"
 
 
-def sensitivity(detectable: float, span: float) -> str:
-    if detectable > span:
-        return "So few tasks could not reliably detect a difference of any size."
-    return (
-        f"The smallest difference detectable with 80% power is {number(detectable, '')}; a smaller one may well exist."
-    )
-
-
 def holes(rows: pd.DataFrame, kinds: Iterable[str]) -> str:
     """Such as '3 non-answers of tuned and 1 failed request of base'."""
     counts = rows[rows["status"].isin(list(kinds))].groupby(["status", "arm"]).size()

@@ -40,6 +40,7 @@ def test_equivalence_needs_enough_tasks_for_its_margin():
     few, many = (scored_run(rows("a", [2, 1] * n), rows("b", [2, 1] * n)) for n in (3, 50))
     handful = lhc.compare(few, "a", "b")
     assert handful.verdict == "not_measurably_different"
+    assert "80% power is at least" in handful.sentence
     assert handful.low < -0.5 < 0.5 < handful.high
     assert "equivalent within a margin of ±0.1" in lhc.compare(many, "a", "b").sentence
     assert lhc.compare(many, "a", "b", margin=0.01).verdict == "not_measurably_different"
@@ -69,6 +70,13 @@ def test_one_task_is_inconclusive_however_many_trials():
     assert (result.verdict, result.delta, result.n) == ("inconclusive", 2, 1)
     assert math.isnan(result.low)
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["low"] is None
+
+
+def test_three_tasks_that_agree_are_not_a_verdict():
+    result = lhc.compare(scored_run(rows("a", [2, 2, 2]), rows("b", [1, 0.8, 0.9])), "a", "b")
+    assert result.low > 0
+    assert result.verdict == "inconclusive"
+    assert "needs 6 tasks" in result.sentence
 
 
 def test_gaps_do_not_count_as_more_tasks(run):
