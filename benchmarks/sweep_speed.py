@@ -138,7 +138,8 @@ def main() -> None:
         floor = (judged / IN_FLIGHT + 1) * DELAY
         first = first or seconds
         print(
-            f"{name:10} {judged:8} {seconds:8.1f} {seconds / floor:8.2f} {seconds / first:12.1f} {whole:11.1f} {peak:8.0f}"
+            f"{name:10} {judged:8} {seconds:8.1f} {seconds / floor:8.2f} {seconds / first:12.1f}",
+            f"{whole:11.1f} {peak:8.0f}",
         )
 
 

@@ -3,6 +3,7 @@ from .diagnostics import audit as audit
 from .diagnostics import compare as compare
 from .diagnostics import leaderboard as leaderboard
 from .diagnostics import overlap as overlap
+from .diagnostics.comparison_result import Comparison as Comparison
 from .diagnostics.ranking import beats_all as beats_all
 from .diagnostics.ranking import ranks as ranks
 from .errors import LhcError as LhcError
@@ -12,8 +13,13 @@ from .generation import dry_run as dry_run
 from .generation import sweep as sweep
 from .importers import load as load
 from .importers.episodes import load_episodes as load_episodes
+from .importers.exporting import export_scorecards as export_scorecards
 from .journal import open_entry as open_entry
 from .judging import rejudge as rejudge
 from .runs import Run as Run
+from .runs.episodes import Episodes as Episodes
+from .stats.horizon_levels import break_levels as break_levels
+from .stats.horizon_levels import horizon_leaderboard as horizon_leaderboard
+from .stats.horizon_levels import success_by_level as success_by_level
 from .stats.reliability import pass_at_k as pass_at_k
 from .stats.reliability import pass_hat_k as pass_hat_k

@@ -35,7 +35,7 @@ def dry_run(study: StrPath | Mapping[str, Any], out: StrPath | None = None) -> p
     plan = Study.read(study)
     try:
         work = Workload(plan)
-        folder = work.folder(out) if out or plan.name or plan.file else None
+        folder = plan.folder(out) if out or plan.name or plan.file else None
         store = Store(folder) if folder and is_run_folder(folder) else None
         stored = work.stored(store)
         rows = []

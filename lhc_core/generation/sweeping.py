@@ -1,13 +1,11 @@
 """A sweep: every arm on every task, gap and trial, judged as the answers arrive."""
 
-import warnings
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from lhc_core.client import Client
-from lhc_core.errors import LhcError, LhcWarning
+from lhc_core.errors import LhcError
 from lhc_core.generation import parser_baseline
 from lhc_core.generation.workload import Job, Workload
 from lhc_core.judging.stage import Answer, Judge, name_judge
@@ -17,10 +15,10 @@ from lhc_core.runs.model import Identity, Run
 from lhc_core.runs.store import Record, Writer, new_id, now, writing
 from lhc_core.scheduling import Here, Unit, host, preflight, register, run_sync, together
 from lhc_core.scheduling.progress import bar, duration, say
-from lhc_core.scheduling.sessions import machines, session_record
+from lhc_core.scheduling.sessions import Session, machines, session_record
 from lhc_core.study import Endpoint, Study
 from lhc_core.tasks.schema import Task
-from lhc_core.workspace import StrPath, shown
+from lhc_core.workspace import StrPath
 
 PARSER: Identity = {
     "model": "parser",
@@ -42,18 +40,14 @@ def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, pro
     plan = Study.read(study)
     try:
         work = Workload(plan)
-        folder = work.folder(out)
+        folder = plan.folder(out)
         with writing(folder, kind=KIND, name=plan.name) as writer:
-            session = _Session(work, writer, progress)
+            session = _Sweep(work, writer, progress)
             run_sync(session.run())
     except LhcError as error:
         raise plan.error(error) from None
-    if session.stops:
-        causes = "\n".join(str(plan.error(stop)) for stop in session.stops)
-        raise LhcError(f"{causes}\nAll that was done is kept in {shown(folder)}.")
     run = read_run(folder)
-    for line in filter(None, [*session.warnings(), run.holes_line()]):
-        warnings.warn(line, LhcWarning, stacklevel=2)
+    session.report(session.judge.unscored_line(), run.holes_line())
     return run
 
 
@@ -67,24 +61,21 @@ async def ask(client: Client, job: Job) -> Record:
     return {"response": reply.pop("text"), **reply, "seed": seed, "process": client.process, "host": host()}
 
 
-class _Session:
-    """One call's work on a run folder."""
-
+class _Sweep(Session):
     def __init__(self, work: Workload, writer: Writer, progress: bool) -> None:
-        self.work, self.study, self.writer, self.progress = work, work.study, writer, progress
+        self.work, self.study, self.progress = work, work.study, progress
         self.stored = work.stored(writer)
-        self.stops: list[LhcError] = []
-        self.failures: Counter[str] = Counter()
-        self.notes: list[str] = []
+        super().__init__(work.study, writer, work.meter(), self.stored.served)
         self.judged = 0
         self.prompts = {record["hash"] for record in writer.read("prompts")}
         self.bar = bar("answers", 0, shown=False)
-        self.meter = work.meter()
 
     async def run(self) -> None:
         jobs = {arm: list(self.work.jobs(arm, self.stored)) for arm in self.study.arms}
         async with machines(self.study) as where:
-            identities = {arm: await self._identify(where, arm, finished=not jobs[arm]) for arm in jobs}
+            identities = dict.fromkeys(jobs, PARSER)
+            for arm, spec in self.work.models.items():
+                identities[arm] = await self.identify(where, arm, spec, finished=not jobs[arm])
             register(self.writer, identities, answered=self.stored.served)
             units = [
                 Unit(arm, spec, jobs[arm], self.study.concurrency, identities[arm])
@@ -102,23 +93,8 @@ class _Session:
             for job in (job for arm in jobs.keys() - self.work.models.keys() for job in jobs[arm]):
                 setup = job.prompt.messages[: job.prompt.gap_start]
                 self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
-            if not self._halted():
+            if not self.halted():
                 await self._generate(where, await self._try_out(where, units))
-
-    async def _identify(self, where: Here, arm: str, *, finished: bool) -> Identity:
-        if arm not in self.work.models:
-            return PARSER
-        try:
-            return await preflight.identify_on(where, self.work.models[arm], arm)
-        except LhcError as error:
-            # A finished run still opens where its models are not installed, if the study says the same of them.
-            said = [session["study"]["arms"].get(arm) for session in self.writer.read("sessions") if "study" in session]
-            if not finished or said[-1:] != [self.study.record()["arms"][arm]]:
-                raise
-            self.notes.append(
-                f"{arm}'s stored answers are used, though its files could not be checked: {error.problem}"
-            )
-            return read_identities(self.writer, "arms")[arm]
 
     def _open(self) -> list[Answer]:
         """Record this call and its judge. Returns the stored answers that the judge has yet to settle."""
@@ -170,7 +146,7 @@ class _Session:
 
     async def _generate(self, where: Here, units: list[Unit[Job]]) -> None:
         async def arms() -> None:
-            self.stops += await where.run(units, ask, self._store, self._halted)
+            self.stops += await where.run(units, ask, self._store, self.halted)
             self.judge.close()
 
         total = len(self.study.arms) * len(self.work.prompts) * self.study.trials
@@ -178,22 +154,13 @@ class _Session:
         with bar("answers", total, done=total - left, shown=self.progress) as self.bar:
             if isinstance(self.work.judge, Endpoint) and self.work.judge.serve:  # one local model at a time
                 await arms()
-                await self.judge.run(self.study.concurrency, self._halted)
+                await self.judge.run(self.study.concurrency, self.halted)
             else:
-                await together(arms(), self.judge.run(self.study.concurrency, self._halted))
+                await together(arms(), self.judge.run(self.study.concurrency, self.halted))
         self.stops += filter(None, [self.judge.stopped])
 
-    def _halted(self) -> bool:
-        return self.meter.exceeded() is not None
-
     def _store_first(self, job: Job, reply: Record) -> None:
-        before = self.stored.served.get(job.arm)
-        if before and reply["served_model"] and reply["served_model"] not in before:
-            raise LhcError(
-                f"the server now says that it is {reply['served_model']!r}; stored answers came from {min(before)!r}",
-                field=f"arms.{job.arm}.model",
-                remedy="Serve the earlier model again, give this arm a new name, or name a new `out` folder.",
-            )
+        self.check_served(job.arm, reply)
         self._store(job, reply)
 
     def _store(self, job: Job, reply: Record) -> None:
@@ -233,14 +200,3 @@ class _Session:
         if isinstance(self.work.judge, Endpoint):
             self.bar.set_postfix_str(f"{self.judged} judged", refresh=False)
             self.bar.update(0)
-
-    def warnings(self) -> list[str | None]:
-        lines = [*self.notes, self.judge.unscored_line()]
-        if self.failures:
-            cause = self.failures.most_common(1)[0][0]
-            lines.append(
-                f"{self.failures.total()} requests failed; repeat the call to try them again. Most often: {cause}"
-            )
-        if spent := self.meter.exceeded():
-            lines.append(f"Stopped: {spent}. Raise the budget, and repeat the call to resume.")
-        return lines

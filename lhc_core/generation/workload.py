@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from lhc_core.errors import LhcError
@@ -14,7 +13,7 @@ from lhc_core.scheduling.spending import Meter
 from lhc_core.study import Endpoint, Study
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite
-from lhc_core.workspace import StrPath, bundled, root, shown
+from lhc_core.workspace import bundled, shown
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
 
@@ -61,14 +60,6 @@ class Workload:
 
     def meter(self) -> Meter:
         return Meter(self.study.budget, self.paid_for())
-
-    def folder(self, out: StrPath | None) -> Path:
-        """`out`, or `results/` and the study's name."""
-        if out:
-            return Path(out).expanduser()
-        if name := self.study.name or (self.study.file and self.study.file.stem):
-            return root() / "results" / name.replace("/", "-")
-        raise LhcError("is missing", field="name", remedy="Name the study, or pass out= with a folder for its results.")
 
     def planned(self) -> Record:
         without = [[task, gap] for task in self.tasks for gap in self.gaps if (task, gap) not in self.prompts]

@@ -69,7 +69,7 @@ def _check_fit(spec: Endpoint, window: int | None, tokens: Mapping[str, int]) ->
         raise LhcError(
             f"{len(over)} of {len(tokens)} prompts cannot fit the model's window of {window:,} tokens: {longest} takes "
             f"{'about ' if spec.base_url else ''}{tokens[longest]:,}, and the answer needs {room:,} more",
-            remedy="Lower gap_tokens or max_tokens, or use a model with a longer window.",
+            remedy="Lower gap_tokens (for agents, levels) or max_tokens, or use a model with a longer window.",
         )
 
 
@@ -97,7 +97,7 @@ async def try_out(
             raise LhcError(
                 f"the longest prompt does not fit the model's window ({record['error']})",
                 field=f"arms.{unit.name}",
-                remedy="Lower gap_tokens or max_tokens, or give the server a longer window.",
+                remedy="Lower gap_tokens (for agents, levels) or max_tokens, or give the server a longer window.",
             )
     raise LhcError(
         f"the first requests failed: {record['error']}",

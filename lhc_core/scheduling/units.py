@@ -60,7 +60,6 @@ async def connect(spec: Endpoint, name: str, identity: Identity | None = None) -
     from lhc_core import servers
 
     async with servers.serve(spec, name=name, identity=identity) as server:
-        server.client.alive = server.alive
         try:
             yield server.client
         except ServerDied as died:
@@ -113,7 +112,7 @@ async def run_units(
                 try:
                     await run_unit(unit, work, done, halted)
                 except LhcError as stop:
-                    if stop.file:  # about the store, which no arm can do without
+                    if stop.file and not isinstance(stop, Stopped):  # about the store, which no arm can do without
                         raise
                     stopped[unit.name] = stop
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, StrictInt, m
 from lhc_core.errors import LhcError
 from lhc_core.study.endpoints import Amount, Count, Endpoint
 from lhc_core.userfiles import UserModel, read_yaml, validate
-from lhc_core.workspace import StrPath, portable, shown
+from lhc_core.workspace import StrPath, portable, root, shown
 
 
 def _plain_name(name: str) -> str:
@@ -60,14 +60,21 @@ class BaseStudy(UserModel):
         """A path from the study; relative ones start at its file."""
         return self._base / Path(given).expanduser()
 
+    def folder(self, out: StrPath | None) -> Path:
+        """`out`, or `results/` and the study's name."""
+        if out:
+            return Path(out).expanduser()
+        if name := self.name or (self.file and self.file.stem):
+            return root() / "results" / name.replace("/", "-")
+        raise LhcError("is missing", field="name", remedy="Name the study, or pass out= with a folder for its results.")
+
     def located(self, spec: "E") -> "E":
         """`spec` with the absolute paths that a local server needs."""
         return locate(spec, self._base)
 
     def record(self) -> dict[str, Any]:
         """The study as a run stores it: no absolute path."""
-        record = self.model_dump(mode="json", exclude_none=True)
-        return portable(record)
+        return portable(self.model_dump(mode="json", exclude_none=True))
 
     def error(self, error: LhcError) -> LhcError:
         """`error`, naming this study's file unless it names another."""

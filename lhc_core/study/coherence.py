@@ -1,5 +1,6 @@
 """A coherence study: a suite, gaps, arms and a judge."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -62,6 +63,11 @@ class Study(BaseStudy):
         if "judge" in self.arms:
             raise ValueError("an arm cannot be named 'judge'. Give it another name.")
         return self
+
+    def files(self) -> list[Path]:
+        """What the study names beside its models: the suite, the side file of checks, and what it replays."""
+        named = [self.path(given) for given in (self.suite, self.checks, *(self.replay or ())) if given]
+        return [path for path in named if path.exists()]
 
     def record(self) -> dict[str, Any]:
         return {key: value for key, value in super().record().items() if not (self.replay and key == "gap_tokens")}
