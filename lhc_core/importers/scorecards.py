@@ -131,7 +131,7 @@ def _read_numbered_names(sheets: list[_Sheet]) -> list[str]:
     for sheet in sheets:
         if sheet.trial is None and (match := _NUMBERED_NAME.fullmatch(sheet.file.stem)):
             groups[match["arm"], digest(sheet.identity)].append((sheet, int(match["trial"]), match["word"]))
-    notes = []
+    notes: list[str] = []
     for (arm, _), group in groups.items():
         counted = len(group) > 1 and sorted(trial for _, trial, _ in group) == list(range(1, len(group) + 1))
         if counted or all(word for _, _, word in group):
@@ -161,7 +161,7 @@ def _number_trials(sheets: list[_Sheet]) -> list[str]:
     """A card that gives no trial takes the next free one, unless it is a copy of another card."""
     shift = any(sheet.trial == 0 for sheet in sheets)
     taken: dict[tuple[str, frozenset[str]], dict[int, _Sheet]] = defaultdict(dict)
-    notes = []
+    notes: list[str] = []
     for sheet in sorted(sheets, key=lambda sheet: sheet.trial is None):
         others = taken[sheet.arm, frozenset(row["gap"] for row in sheet.rows)]
         sheet.trial = None if sheet.trial is None else sheet.trial + shift

@@ -115,7 +115,7 @@ def _identities(found: Table, arms: list[str]) -> dict[str, Identity]:
 
 
 def _near_twins(path: Path, rows: list[Record]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for column in ("arm", "task", "gap", "category"):
         spellings = defaultdict(list)
         for name in dict.fromkeys(row[column] for row in rows):
