@@ -56,7 +56,7 @@ def verify(entry: str | None) -> None:
             _print(found := verification.check(folder, known))
             failed += bool(found.problems) or (entry is not None and found.status == "incomplete")
         if problems := list(archive.manifest_problems()):
-            _say("\n  ".join(["FAILED      the archive", *problems]))
+            say("\n  ".join(["FAILED      the archive", *problems]))
     if len(folders) > 1:
         click.echo(f"{len(folders)} entries checked, {failed} failed.")
     if failed or problems:
@@ -64,10 +64,11 @@ def verify(entry: str | None) -> None:
 
 
 def _print(found: "Verification") -> None:
+    from lhc_core.journal.summary import counted
     from lhc_core.records.entries import label
 
     word = "FAILED" if found.problems else "incomplete" if found.status == "incomplete" else "verified"
-    counts = f": {found.files} files unchanged, {found.figures} figures recomputed" if word == "verified" else ""
+    counts = f": {counted(found.files, 'files unchanged')}, {counted(found.figures, 'figures recomputed')}"
     ending = {
         "incomplete": ["it was never sealed, so nothing vouches for it"],
         "failed": ["it records a run that failed"],
@@ -75,8 +76,10 @@ def _print(found: "Verification") -> None:
     }
     notes = [f"note: {note}" for note in [*ending.get(found.status, []), *found.notes]]
     for line in found.retractions:
-        _say(line)
-    _say("\n  ".join([f"{word:11} {label(found.folder)}{counts}", *found.problems, *notes]))
+        say(line)
+    say(
+        "\n  ".join([f"{word:11} {label(found.folder)}{counts if word == 'verified' else ''}", *found.problems, *notes])
+    )
 
 
 @click.command()
@@ -111,16 +114,17 @@ def retract(entry: str, reason: str, successor: str | None, scope: str | None) -
     with places.at_entry(entry) as folder:
         written = amendments.retract(folder, reason, successor=following, scope=scope)
         record = entries.read_entry(written)
-    _say(retractions.line(entries.label(folder), retractions.record_of(record)))
+    say(retractions.line(entries.label(folder), retractions.record_of(record)))
     what = "is withdrawn" if record["details"]["scope"] == "run" else "has a retracted analysis"
     for path in record["details"]["marked"]:
-        _say(f"Loading {path} now says that it {what}.")
+        say(f"Loading {path} now says that it {what}.")
     for path in record["details"]["not_found"]:
-        _say(f"Warning: the run that was at {path} is not there, so it carries no mark.")
+        say(f"Warning: the run that was at {path} is not there, so it carries no mark.")
     click.echo(f"Journal entry: {entries.label(written)}")
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
+    """Print text that a model or a stranger may have written, without letting it drive the terminal."""
     from lhc_core.views.show import printable
 
     click.echo(printable(text))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lhc_core.cli.journal import say
 from lhc_core.errors import LhcError
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
             break
     entry = reruns.write_summary(file, sets, outcomes)
     for line in dict.fromkeys(text for each in outcomes for text in each.shown if text.startswith("RETRACTED")):
-        _say(line)
-    _say(summary.table(entry.record["details"]["runs"], width=200))
-    _say(f"\n{entry.record['answer']}\nSummary: {os.path.relpath(entry.folder / 'README.md')}")
+        say(line)
+    say(summary.table(entry.record["details"]["runs"], width=200))
+    say(f"\n{entry.record['answer']}\nSummary: {os.path.relpath(entry.folder / 'README.md')}")
     if statuses := {each.record["status"] for each in outcomes} - {"complete"}:
         raise SystemExit(INTERRUPTED if "interrupted" in statuses else 1)
 
@@ -69,8 +70,8 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
 @click.argument("entry")
 @_parameter
 @click.option("--stored", is_flag=True, help="Run the entry's own copy of the notebook: code from whoever wrote it.")
-@click.option("--with-keys", is_flag=True, help="In an unpacked archive, let the notebook see your API keys.")
-def repeat(entry: str, pairs: Pairs, stored: bool, with_keys: bool) -> None:
+@click.option("--trust", is_flag=True, help="In an unpacked archive, allow your keys, plug-ins and outside paths.")
+def repeat(entry: str, pairs: Pairs, stored: bool, trust: bool) -> None:
     """Execute ENTRY's notebook again with its parameters, and report what changed."""
     from lhc_core.journal import places, reruns, standing
     from lhc_core.records import entries
@@ -78,17 +79,17 @@ def repeat(entry: str, pairs: Pairs, stored: bool, with_keys: bool) -> None:
     here = Path.cwd()
     with places.at_entry(entry) as folder:
         for line in standing.retraction_lines(folder, entries.read_entry(folder), entries.entries()):
-            _say(line)
-        outcome = reruns.repeat(folder, _given(pairs), stored=stored, keys=with_keys)
+            say(line)
+        outcome = reruns.repeat(folder, _given(pairs), stored=stored, trust=trust)
         _print(outcome, here)
         _stop_unless_complete(outcome)
         changes = reruns.changes(folder, outcome.folder)
     count = len(outcome.record["figures"])
     same = f"its headline figures ({count}) are unchanged" if count else "it has no headline figures"
-    _say(f"\nCompared with {entries.label(folder)}: {'the figures CHANGED' if 'Figures' in changes else same}.")
+    say(f"\nCompared with {entries.label(folder)}: {'the figures CHANGED' if 'Figures' in changes else same}.")
     for heading, lines in changes.items():
         more = [f"... and {len(lines) - MAX_CHANGES} more"] if lines[MAX_CHANGES:] else []
-        _say("\n  ".join([f"{heading}:", *lines[:MAX_CHANGES], *more]))
+        say("\n  ".join([f"{heading}:", *lines[:MAX_CHANGES], *more]))
 
 
 def _given(pairs: Pairs) -> dict[str, str]:
@@ -99,21 +100,15 @@ def _given(pairs: Pairs) -> dict[str, str]:
     return dict(pairs)
 
 
-def _say(text: str) -> None:
-    from lhc_core.views.show import printable
-
-    click.echo(printable(text))
-
-
 def _print(outcome: "Outcome", here: Path) -> None:
     from lhc_core.journal.execution import REPORT
     from lhc_core.journal.places import absolute
 
     for text in outcome.shown:
-        _say(f"{text}\n")
+        say(f"{text}\n")
     for path in dict.fromkeys(item["path"] for item in outcome.record["evidence"] if item["role"] == "output"):
-        _say(f"Results: {os.path.relpath(absolute(path), here)}")
-    _say(f"Report:  {os.path.relpath(outcome.folder / REPORT, here)}")
+        say(f"Results: {os.path.relpath(absolute(path), here)}")
+    say(f"Report:  {os.path.relpath(outcome.folder / REPORT, here)}")
 
 
 def _stop_unless_complete(outcome: "Outcome") -> None:

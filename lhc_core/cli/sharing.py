@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from lhc_core.cli.journal import say
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
@@ -31,13 +33,12 @@ def init(folder: Path) -> None:
 def pack(entry: str, out: Path | None, dry_run: bool, allow_paths: bool) -> None:
     """Put ENTRY and all that it rests on in one archive, and show what text that holds."""
     from lhc_core.journal import archive, places, summary
-    from lhc_core.views.show import printable
 
     here = Path.cwd()
     with places.at_entry(entry) as folder:
         target = here / (out or f"{folder.parent.name}-{folder.name}.zip")
         lines = archive.pack(folder, None if dry_run else target, allow_paths=allow_paths)
-    click.echo(printable("\n".join(lines)))
+    say("\n".join(lines))
     if not dry_run:
         click.echo(f"\nWrote {os.path.relpath(target)} ({summary.size(target.stat().st_size)}).", nl=False)
         click.echo(" Whoever has it can read all of the above.")
@@ -50,10 +51,9 @@ def unpack(source: Path, folder: Path | None) -> None:
     """Unpack an archive made by `lhc pack` into a new folder, which is a workspace of its own."""
     from lhc_core.journal import archive, places, standing
     from lhc_core.records import entries
-    from lhc_core.views.show import printable
 
     folder = folder or Path(source.stem)
     with places.at_entry(archive.unpack(source, folder)) as packed:
         for line in standing.retraction_lines(packed, entries.read_entry(packed), entries.entries()):
-            click.echo(printable(line))
+            say(line)
     click.echo(f"Report: {folder / 'report.html'}\nNext: cd {shlex.quote(str(folder))} && lhc verify")

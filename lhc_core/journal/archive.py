@@ -24,8 +24,10 @@ FORMAT_VERSION = 1
 MANIFEST = "lhc-archive.json"
 MAX_FILES, MAX_BYTES = 50_000, 4 * 2**30
 # An unpacked archive is a working directory, so it holds data and nothing that Python, git or Jupyter would run.
-DATA = (".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".html", ".png", ".svg", ".pdf")
-DATA += (".gz", ".xz", ".bz2", ".zip", ".eval", ".parquet", ".safetensors")
+DATA = (
+    *(".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".md", ".html", ".png", ".svg", ".pdf"),
+    *(".gz", ".xz", ".bz2", ".zip", ".eval", ".parquet", ".safetensors"),
+)
 _README = """# A result from the LHC workbench
 
 Open `report.html` in a browser; it needs no network. With the workbench installed, in this folder:

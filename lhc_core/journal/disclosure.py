@@ -23,7 +23,7 @@ _TABLES = {
     "responses": "responses, in full, with any reasoning",
     "judgements": "judgements, with the judge's reasons",
     "episodes": "agent transcripts, in full, with tool results",
-    "tasks": "tasks, with their rubrics and answers",
+    "tasks": "tasks, with rubrics and answers",
     "labels": "labels, with the labellers' names",
     "arms": "arms: model, address, system prefix, settings",
     "judges": "judges: model, address, settings",
@@ -57,7 +57,7 @@ def _tables(store: Store) -> Iterator[str]:
     for table in (Path(name).stem for name in store.lengths()):
         records = store.read(table)
         if (first := next(records, None)) is not None:
-            yield f"    {1 + sum(1 for _ in records):,} {_TABLES.get(table, table)}"
+            yield f"    {summary.counted(1 + sum(1 for _ in records), _TABLES.get(table, table))}"
             example = first.get("response") or first.get("reason") or max(_strings(first), key=len, default="")
             if " " in str(example):
                 yield f"        such as: {summary.clip(str(example), 90)}"

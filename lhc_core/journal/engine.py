@@ -43,6 +43,10 @@ class _Relay:
         self._held = ""
 
     def write(self, text: str) -> None:
+        with suppress(OSError):  # a closed terminal or pipe must not cost the entry
+            self._write(text)
+
+    def _write(self, text: str) -> None:
         if sys.stderr.isatty():
             sys.stderr.write("".join(part if i % 2 else printable(part) for i, part in enumerate(_CURSOR.split(text))))
             return

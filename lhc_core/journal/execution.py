@@ -35,12 +35,9 @@ def run_notebook(
     *,
     name: str | None = None,
     refers_to: Iterable[tuple[str, Path]] = (),
-    withhold: Iterable[str] = (),
+    environment: Mapping[str, str] = os.environ,
 ) -> Outcome:
-    """Execute a notebook and seal its entry, whether or not it reaches its end.
-
-    `withhold` names environment variables that the kernel must not see.
-    """
+    """Execute a notebook and seal its entry, whether or not it reaches its end."""
     name, source = name or path.stem, notebooks.read(path)
     known = notebooks.declared(source)
     values = parameters.interpret(given, known, name)
@@ -54,9 +51,10 @@ def run_notebook(
     source.metadata.papermill = {}
     notebook = parameterize_notebook(source, values) if values else source
     # An MPLBACKEND meant for scripts would keep the figures out of the notebook.
-    environment = {key: value for key, value in os.environ.items() if key not in {*withhold, "MPLBACKEND"}}
-    environment |= {"LHC_WORKSPACE": str(workspace.root()), HANDOVER: str(entry.folder)}
-    stopped = engine.execute(notebook, environment)
+    variables = {key: value for key, value in environment.items() if key != "MPLBACKEND"}
+    stopped = engine.execute(
+        notebook, {**variables, "LHC_WORKSPACE": str(workspace.root()), HANDOVER: str(entry.folder)}
+    )
     return _seal(Entry(entry.folder, entries.read_entry(entry.folder)), notebook, values, stopped)
 
 

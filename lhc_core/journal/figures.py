@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from pathlib import Path
@@ -58,10 +59,12 @@ class Difference(NamedTuple):
 
     @property
     def is_wording(self) -> bool:
-        return all(isinstance(text, str) and len(text.split()) > 3 for text in (self.was, self.now))
+        """Both are prose. A decision is not, in however many words."""
+        prose = all(isinstance(text, str) and len(text.split()) > 3 for text in (self.was, self.now))
+        return prose and not re.search(r"(action|verdict|status)s?(\[\d+])?$", self.where)
 
     def __str__(self) -> str:
-        was, now = (f"{v:.7g}" if isinstance(v, float) else repr(v)[:300] for v in (self.was, self.now))
+        was, now = (f"{v:.7g}" if isinstance(v, float) else repr(v)[:1000] for v in (self.was, self.now))
         return f"{self.where} was {was}, and is now {now}"
 
 

@@ -44,16 +44,15 @@ def _read_parameters(shell: Any, notebook: str) -> dict[str, Any]:
     cells = shell.history_manager.input_hist_parsed[1:]
     # Only papermill adds a cell, and it takes no input; a person may head their own cell the same way and run it twice.
     attended = getattr(getattr(shell, "kernel", None), "_allow_stdin", True)
-    injected = [i for i, cell in enumerate(cells) if i and cell.startswith(_INJECTED) and not attended]
-    injected = [i for i in injected if "note" in parameters.declared(cells[i - 1])] or [
-        i for i in injected if "note" not in parameters.declared(cells[i])
-    ]
+    names = [parameters.declared(cell) for cell in cells]
+    has_note = ["note" in each and isinstance(each["note"].default, str) for each in names]
+    headed = [i for i, cell in enumerate(cells) if i and cell.startswith(_INJECTED) and not attended]
+    injected = [i for i in headed if has_note[i - 1] or not has_note[i]]
     known: dict[str, parameters.Parameter] = {}
-    for index, cell in enumerate(cells):
-        names = parameters.declared(cell)
-        if index not in injected and ("note" in names or index + 1 in injected) and "open_entry(" not in cell:
-            known |= names
-    given = [*known, *(name for index in injected for name in parameters.declared(cells[index]))]
+    for i, cell in enumerate(cells):
+        if i not in injected and (has_note[i] or i + 1 in injected) and "open_entry(" not in cell:
+            known |= names[i]
+    given = [*known, *(name for i in injected for name in names[i])]
     return parameters.interpret({name: shell.user_ns[name] for name in given if name in shell.user_ns}, known, notebook)
 
 

@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import os
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from lhc_core.errors import LhcError, LhcWarning, suggest
 from lhc_core.journal import places
 from lhc_core.journal.figures import plain
 
+_ROOTED = ("/", "~/", "../")  # paths that tell of this machine
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -99,7 +101,7 @@ def recorded(value: Any) -> Any:
         return {str(key): recorded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [recorded(item) for item in value]
-    if isinstance(value, Path) or (isinstance(value, str) and _is_path(value)):
+    if isinstance(value, Path) or (isinstance(value, str) and value.startswith(_ROOTED) and could_be_path(value)):
         return places.stored(value)
     try:
         return plain(value)
@@ -107,11 +109,9 @@ def recorded(value: Any) -> Any:
         return f"(a {type(value).__name__})"
 
 
-def _is_path(text: str) -> bool:
-    """Whether text is a path that tells of this machine. A prefix such as /no_think only looks like one."""
-    if not text.startswith(("/", "~/", "../")) or not text.isprintable() or len(text) > 1000:
+def could_be_path(text: str) -> bool:
+    """Whether text leads into a folder that is there. A prefix such as /no_think only looks as if it did."""
+    if not text.isprintable() or len(text) > 4096:
         return False
     path = places.absolute(text)
-    with suppress(OSError):
-        return any(place.exists() for place in (path, *path.parents) if place.name)
-    return False
+    return any(os.path.exists(place) for place in (path, *path.parents) if place.name)  # noqa: PTH110 (never raises)

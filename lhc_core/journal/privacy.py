@@ -20,19 +20,17 @@ _START = r"(?:(?<![\w./~<-])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=\\[nt])|(?<=file:
 _ANY_FOLDERS = re.compile(_START + r"~?/(?:[\w.@+-]+/)+(?=[\w.])")
 
 
-def key_variables(texts: Iterable[str] = ()) -> dict[str, str]:
-    """The environment's keys: variables named like one, and those that `texts` (studies, parameters) call one."""
+def secrets(texts: Iterable[str] = ()) -> dict[str, str]:
+    """The environment's keys: variables named like one, and those that `texts` (studies, parameters) call one.
+
+    A short value is left out, as it cannot be told from an ordinary word.
+    """
     named = {name for text in texts for name in _KEY_ENV.findall(text)}
     return {
         name: value
         for name, value in os.environ.items()
-        if name in named or (_KEY_NAME.search(name) and not value.isdigit() and not value.startswith("/"))
+        if len(value) >= 8 and (name in named or (_KEY_NAME.search(name) and not value.isdigit() and value[0] != "/"))
     }
-
-
-def secrets(texts: Iterable[str] = ()) -> dict[str, str]:
-    """The keys that are long enough to be told from ordinary words."""
-    return {name: value for name, value in key_variables(texts).items() if len(value) >= 8}
 
 
 def private_folders() -> dict[str, str]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from lhc_core import workspace
+from lhc_core.records.entries import Git
 
 _PACKAGES = ("lhc-workbench", "numpy", "pandas", "scipy", "openai", "papermill", "torch", "transformers", "mlx-lm")
 
@@ -29,7 +29,7 @@ def code_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
-def git_state() -> dict[str, Any] | None:
+def git_state() -> Git | None:
     """The workspace's commit, or None outside git. What the product writes itself does not make the tree dirty."""
     commit = _git("rev-parse", "HEAD")
     if commit is None:

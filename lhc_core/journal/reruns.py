@@ -2,13 +2,15 @@
 
 import csv
 import io
+import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from lhc_core import workspace
 from lhc_core.errors import LhcError
-from lhc_core.journal import archive, execution, notebooks, parameters, privacy, summary
+from lhc_core.journal import archive, execution, notebooks, parameters, places, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import SOURCE, Outcome
 from lhc_core.journal.figures import differences, plain
@@ -17,6 +19,8 @@ from lhc_core.records.entries import EntryRecord
 from lhc_core.userfiles import read_text, read_yaml
 
 MAX_SETS = 1000
+# Any variable can hold a key, so a stranger's study gets only those that Python needs.
+_HARMLESS = re.compile(r"PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?LD_LIBRARY_PATH|\w+_NUM_THREADS")
 
 
 def read_sets(path: Path) -> list[dict[str, Any]]:
@@ -84,11 +88,12 @@ def write_summary(file: Path, sets: list[dict[str, Any]], outcomes: list[Outcome
     return entry
 
 
-def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, keys: bool = False) -> Outcome:
+def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, trust: bool = False) -> Outcome:
     """Run an entry's notebook again with its parameters, on the files as they are now.
 
     An entry's own copy of the notebook is code from whoever wrote it, so that runs only when `stored` asks for it.
-    In an unpacked archive the kernel sees no key unless `keys`: a stranger's study says where keys are sent.
+    In an unpacked archive, parameters and studies are a stranger's too, and they say what is read, what is imported
+    and where keys are sent. So without `trust` the kernel gets no key, no plug-in and no path out of the archive.
     """
     record = entries.read_entry(folder)
     if record["kind"] != "notebook":
@@ -98,11 +103,24 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
     path = _notebook(folder, record, stored)
     known = notebooks.declared(notebooks.read(path))
     values = {**{name: value for name, value in record["parameters"].items() if name in known}, **overrides}
-    withhold: list[str] = []
-    if archive.is_unpacked() and not keys:
-        described = [p for kind in ("*.y*ml", entries.RECORD) for p in workspace.root().rglob(kind) if p.is_file()]
-        withhold = list(privacy.key_variables(read_text(p, max_bytes=None) for p in described))
-    return execution.run_notebook(path, values, name=record["name"], refers_to=[("repeats", folder)], withhold=withhold)
+    environment = dict(os.environ)
+    if archive.is_unpacked() and not trust:
+        environment = {name: value for name, value in environment.items() if _HARMLESS.fullmatch(name)}
+        environment["LHC_UNTRUSTED"] = "1"
+        theirs = parameters.interpret({k: v for k, v in values.items() if k not in overrides}, known, path.stem)
+        if name := next((name for name, value in theirs.items() if _leaves_workspace(value)), None):
+            remedy = "Replace it with -p, or pass --trust."
+            raise LhcError("leads out of the archive", file=entries.label(folder), field=name, remedy=remedy)
+    links = [("repeats", folder)]
+    return execution.run_notebook(path, values, name=record["name"], refers_to=links, environment=environment)
+
+
+def _leaves_workspace(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_leaves_workspace, value.values() if isinstance(value, dict) else value))
+    if not isinstance(value, str) or not parameters.could_be_path(value):
+        return False
+    return not places.absolute(value).is_relative_to(workspace.root())
 
 
 def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:
@@ -127,7 +145,7 @@ def changes(before: Path, after: Path) -> dict[str, list[str]]:
     """What differs between two entries, by heading. The figures come first."""
     old, new = entries.read_entry(before), entries.read_entry(after)
     figures = [{figure["name"]: figure["result"] for figure in record["figures"]} for record in (old, new)]
-    settings = [{**r["versions"], "git commit": (r["git"] or {}).get("commit")} for r in (old, new)]
+    settings = [{**r["versions"], "git commit": r["git"] and r["git"]["commit"]} for r in (old, new)]
     code = list(_between(*settings))
     if (before / SOURCE).is_file() and _code(before) != _code(after):
         code.insert(0, "the notebook's code has changed")

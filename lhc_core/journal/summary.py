@@ -33,7 +33,7 @@ def sections(record: EntryRecord) -> dict[str, str]:
     """Plain text under each heading."""
     git = record["git"]
     state = {True: ", with uncommitted changes", False: "", None: ", changes unknown"}
-    commit = f"{git.get('commit')}{state[git.get('dirty')]}" if git else "not in a git repository"
+    commit = f"{git['commit']}{state[git['dirty']]}" if git else "unknown (not a git repository)"
     versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
     texts = {
         "Error": record["error"],
@@ -54,6 +54,11 @@ def sections(record: EntryRecord) -> dict[str, str]:
 
 def size(n: int) -> str:
     return f"{n / 1e6:,.1f} MB" if n >= 1e6 else f"{n / 1e3:.1f} kB"
+
+
+def counted(n: int, plural: str) -> str:
+    """`n` before a phrase whose first plural is regular, such as "files unchanged"."""
+    return f"{n:,} " + (re.sub(r"s\b", "", plural, count=1) if n == 1 else plural)
 
 
 def _figure(figure: Figure) -> str:

@@ -149,4 +149,4 @@ def _check_figures(record: EntryRecord, altered: set[int], found: Verification) 
             real = [change for change in changes if same_code or not change.is_wording]
             found.problems += [f"{where}: on recomputing, {change}{versions}" for change in real[:5]]
             if changes and not real:
-                found.notes.append(f"this version words a figure differently: {changes[0]}")
+                found.notes.append(f"this version words {changes[0].where} differently: {changes[0].now}")

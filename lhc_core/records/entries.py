@@ -63,6 +63,19 @@ class Reference(TypedDict):
     seal: str | None  # the hash of that entry's seal
 
 
+class Git(TypedDict):
+    commit: str
+    dirty: bool | None
+
+
+def _check_details(details: dict[str, Any]) -> dict[str, Any]:
+    """Details are each kind of entry's own, but these two of a retraction are read on every load."""
+    for key in ("hashes", "run_ids"):
+        if not isinstance(items := details.get(key, []), list) or not all(isinstance(item, str) for item in items):
+            raise ValueError(f"{key} is not a list of texts")
+    return details
+
+
 class EntryRecord(TypedDict):
     format_version: int
     id: str
@@ -75,9 +88,9 @@ class EntryRecord(TypedDict):
     parameters: dict[str, Any]
     answer: str | None
     error: str | None
-    details: dict[str, Any]
+    details: Annotated[dict[str, Any], AfterValidator(_check_details)]
     refers_to: list[Reference]
-    git: dict[str, Any] | None
+    git: Git | None
     versions: dict[str, str]
     figures: list[Figure]
     evidence: list[Evidence]

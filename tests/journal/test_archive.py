@@ -69,7 +69,7 @@ def test_an_input_from_outside_is_packed_without_its_path(table, tmp_path_factor
     lhc("pack", "latest", "-o", "result.zip")
     scores.unlink()
     assert not any(str(scores.parent) in text for text in texts("result.zip").values())
-    assert "1 figures recomputed" in lhc("verify", "result.zip").output
+    assert "1 figure recomputed" in lhc("verify", "result.zip").output
 
 
 def test_a_key_or_a_home_path_in_the_data_stops_the_packing(monkeypatch):
@@ -102,6 +102,17 @@ def test_what_does_not_verify_is_not_packed(table):
     table("scores.csv", shift=1)
     assert "does not verify: scores.csv: was changed" in lhc("pack", folder).output
     assert "is incomplete" in lhc("pack", lhc_core.open_entry("look").folder).output
+
+
+@pytest.mark.parametrize("runs", ["a/../../private.csv", '["b/../../private.csv"]'])
+def test_a_strangers_parameters_cannot_reach_out_of_the_archive(runs):
+    entry = lhc_core.open_entry("verdict")
+    entry.set_parameters({"runs": runs})
+    entry.seal()
+    lhc("pack", entry.folder, "-o", "result.zip")
+    lhc("unpack", "result.zip")
+    result = lhc("repeat", Path("result", *entry.folder.parts[-3:]))
+    assert result.exit_code == 1 and "runs: leads out of the archive" in result.output
 
 
 def link():

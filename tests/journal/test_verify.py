@@ -39,7 +39,7 @@ def failure(*arguments):
 def test_untouched_entries_verify_and_their_figures_are_recomputed(swept, decided):
     result = lhc("verify")
     assert result.exit_code == 0
-    assert "3 figures recomputed" in result.output and "1 figures recomputed" in result.output
+    assert "3 figures recomputed" in result.output and "1 figure recomputed" in result.output
     assert "2 entries checked, 0 failed" in result.output
 
 
@@ -113,7 +113,9 @@ def test_wording_may_differ_only_when_other_code_wrote_the_entry(decided):
     assert "difference.sentence" in failure(decided)
     forge(decided, lambda record: record["versions"].update(lhc_core_sha256="0"))
     result = lhc("verify", decided)
-    assert result.exit_code == 0 and "words a figure differently" in result.output
+    assert result.exit_code == 0 and "words difference.sentence differently" in result.output
+    forge(decided, lambda record: record["figures"][1]["result"].update(action="ship it to everyone at once"))
+    assert "verdict.action was" in failure(decided)
 
 
 def test_only_listed_analyses_are_called(swept, endpoint):
@@ -134,7 +136,7 @@ def test_every_listed_analysis_exists():
         lambda record: record["evidence"][0].update(files=7),
         lambda record: record["figures"][0].update(args=[{"$run": {"evidence": [99]}}]),
         lambda record: record.update(format_version=99),
-        lambda record: record.update(git={"dirty": []}, details={"hashes": 3}, status="fine"),
+        lambda record: record.update(kind="retraction", details={"hashes": 3}),
     ],
 )
 def test_a_malformed_record_fails_by_name_without_a_traceback(table, change):
@@ -163,7 +165,7 @@ def test_a_figure_that_cannot_be_recomputed_says_so_and_never_fails_falsely(tabl
     entry.compute("same", lhc_core.leaderboard, lhc_core.load("scores.csv"))
     entry.seal()
     result = lhc("verify", "latest")
-    assert result.exit_code == 0 and "1 figures recomputed" in result.output
+    assert result.exit_code == 0 and "1 figure recomputed" in result.output
     assert result.output.count("was not recomputed") == 3
 
 
@@ -217,6 +219,11 @@ def test_two_journals_merge_in_git_and_verify_after_a_checkout_that_converts_lin
     git("pull", "--no-rebase", "--no-edit")
     assert "2 entries checked, 0 failed" in lhc("verify").output
     assert "index" not in git("ls-files", "journal")
+
+
+def test_a_decision_is_never_mere_wording():
+    was, now = ({"action": text, "sentence": text} for text in ("do not ship this one", "validate it on other tasks"))
+    assert [difference.is_wording for difference in differences(was, now, "f")] == [False, True]
 
 
 def test_figures_are_compared_within_a_tolerance():
