@@ -5,7 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -66,6 +66,7 @@ class Tool:
         description = " ".join((function.__doc__ or "").split())
         return cls(function.__name__, description, create_model(function.__name__, __config__=config, **fields))
 
+    @cached_property
     def schema(self) -> dict[str, Any]:
         """The tool as the chat-completions protocol describes one."""
         parameters = self.arguments.model_json_schema()

@@ -46,7 +46,7 @@ def plan_disturbances(chances: Disturbances, oracle_steps: int, seed: int) -> di
 def refuse_if_no_tools(reply: Reply, client: Client, protocol: str) -> None:
     """A first request that is turned down for its tools would be turned down in every episode."""
     said = reply.error or ""
-    if protocol == "native" and _NO_TOOLS.match(said):
+    if protocol == "native" and not reply.too_long and _NO_TOOLS.match(said):
         remedy = "If this model or server has no tool calling, set 'protocol: text'."
         raise Stopped(said, field=f"{client.field}.protocol", remedy=remedy)
 

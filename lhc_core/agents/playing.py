@@ -63,8 +63,10 @@ def _verdict(world: Environment) -> Record:
         {"name": subtask.goal, "weight": subtask.weight, "done": bool(done)}
         for subtask, done in zip(world.subtasks, check.done, strict=True)
     ]
-    damage = {"damage": str(check.damage)} if check.damage else {}
-    return {"success": check.success, "subtasks": subtasks, **damage}
+    verdict = {"success": check.success, "subtasks": subtasks}
+    if check.damage:  # `expected` is what an attribution judge is shown
+        return {**verdict, "damage": str(check.damage), "expected": f"That nothing is harmed. Instead: {check.damage}."}
+    return verdict
 
 
 def first_request(world: Environment, job: Job) -> tuple[list[dict[str, Any]], list[dict[str, Any]] | None]:

@@ -25,7 +25,7 @@ def request(
     messages: Sequence[Message], tools: Iterable[Tool], protocol: str, prefix: str | None
 ) -> tuple[list[Message], list[dict[str, Any]] | None]:
     """The messages and tools to send."""
-    schemas = [tool.schema() for tool in tools]
+    schemas = [tool.schema for tool in tools]
     if protocol == "native":
         return with_prefix([_native(message) for message in messages], prefix), schemas
     sent: list[Message] = [{"role": "system", "content": ""}]

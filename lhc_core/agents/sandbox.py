@@ -50,7 +50,7 @@ _MAC_PROFILE = """(version 1) (deny default)
   (subpath "/usr/libexec") (subpath "/usr/share") (subpath "/System/Library") (subpath "/private/var/select")
   (subpath "/System/Volumes/Preboot/Cryptexes") (subpath "/Library/Developer/CommandLineTools")
   (subpath "/Applications/Xcode.app") (literal "/dev/urandom") (literal "/dev/zero"))
-(allow file-read* file-write* (literal "/dev/null") (subpath "/dev/fd") (subpath {work}) (subpath {tmp}))"""
+(allow file-read* file-write* (literal "/dev/null") (subpath "/dev/fd") (subpath {task}) (subpath {tmp}))"""
 
 
 class SandboxFailed(RuntimeError):
@@ -72,9 +72,9 @@ class Sandbox:
         self._furnish()
 
     def _furnish(self) -> None:
-        (self._folder / "passwd").write_text("agent:x:1000:1000::/work:/bin/bash\n")
+        (self._folder / "passwd").write_text("agent:x:1000:1000::/task:/bin/bash\n")
         (self._folder / "group").write_text("agent:x:1000:\n")
-        for name in ("work", "tmp"):
+        for name in ("task", "tmp"):
             (self._folder / name).mkdir(mode=0o700, exist_ok=True)
         if _identity():
             for path in (*self._folder.iterdir(), self._folder):
@@ -135,7 +135,7 @@ class Sandbox:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     cwd="/",
-                    env={"PATH": _PATH, "HOME": str(home / "work"), "TMPDIR": str(home / "tmp"), "LC_ALL": "C"},
+                    env={"PATH": _PATH, "HOME": str(home / "task"), "TMPDIR": str(home / "tmp"), "LC_ALL": "C"},
                     start_new_session=True,
                     **_identity(),
                 )
@@ -200,9 +200,9 @@ class Sandbox:
 
     def _confinement(self) -> list[str]:
         if sys.platform == "darwin":
-            places = {name: json.dumps(str(self._folder / name), ensure_ascii=False) for name in ("work", "tmp")}
+            places = {name: json.dumps(str(self._folder / name), ensure_ascii=False) for name in ("task", "tmp")}
             return ["/usr/bin/sandbox-exec", "-p", _MAC_PROFILE.format(**places)]
-        own = {"work": "/work", "tmp": "/tmp", "passwd": "/etc/passwd", "group": "/etc/group"}
+        own = {"task": "/task", "tmp": "/tmp", "passwd": "/etc/passwd", "group": "/etc/group"}
         mounts = [
             word
             for name, place in own.items()

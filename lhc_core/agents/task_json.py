@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -56,6 +57,10 @@ class HorizonTask(UserModel):
                 "Give the fewest actions that the base task needs."
             )
         return self
+
+    @property
+    def text(self) -> str:
+        return json.dumps(self.model_dump())
 
     @property
     def runnable(self) -> bool:
@@ -127,14 +132,16 @@ def export_tasks(name: str, *, levels: Sequence[int], seeds: Sequence[int], cont
     return exported
 
 
-def contributed(task: HorizonTask, level: Level) -> type[Environment]:
-    """A family whose one task is this level of `task`, after replaying its oracle to learn how to score it.
+@lru_cache(maxsize=1024)
+def contributed(text: str, index: int) -> type[Environment]:
+    """A family whose one task is a level of the task in `text`, after replaying its oracle to learn how to score it.
 
     If the oracle passes the check of the generated task, the instruction is that task, reworded or not, and that
     check scores it. If not, it is a new task in the same world: success is leaving the state that the oracle leaves.
     """
+    task = HorizonTask.model_validate(json.loads(text))
     family, seed = task.base()
-    field = f"extension_levels[{task.extension_levels.index(level)}]"
+    level, field = task.extension_levels[index], f"extension_levels[{index}]"
     if level.s > MAX_LEVEL:
         raise LhcError(f"is above {MAX_LEVEL}", field=f"{field}.s", remedy="Use lower levels.")
     actions = _actions(level.oracle, family, f"{field}.oracle")
@@ -200,6 +207,6 @@ def try_task(task: HorizonTask, file: str) -> list[type[Environment]]:
     try:
         if programs := task.base()[0].programs:
             sandbox.require(programs, field="base_env")
-        return [contributed(task, level) for level in task.extension_levels]
+        return [contributed(task.text, index) for index in range(len(task.extension_levels))]
     except LhcError as error:
         raise LhcError(error.problem, file=file, field=f"{task.task_id}: {error.field}", remedy=error.remedy) from None

@@ -26,16 +26,16 @@ _SHARED = ("seed", "limits", "disturbances")  # by every episode in a folder
 class Recipe:
     """How to make a task's world, on any machine."""
 
-    source: str | tuple[task_json.HorizonTask, task_json.Level]
+    source: str | task_json.HorizonTask
     base: Path
-    index: int  # among the source's families
+    index: int  # among an environment's families, or a contributed task's levels
     level: int
     seed: int
 
     def build(self) -> Environment:
         if isinstance(self.source, str):
             return plugins.families(self.source, self.base)[self.index](self.level, self.seed)
-        return task_json.contributed(*self.source)(self.level, self.seed)
+        return task_json.contributed(self.source.text, self.index)(self.level, self.seed)
 
 
 class Planned(NamedTuple):
@@ -105,8 +105,9 @@ class Workload:
             raise LhcError("a file of tasks sets its own levels and tasks", remedy="Give only its name.")
         path = self.study.path(entry.name)
         for task in task_json.read_tasks(path):
-            for level, family in zip(task.extension_levels, task_json.try_task(task, shown(path)), strict=True):
-                recipe = Recipe((task, level), self.base, 0, level.s, task.base()[1])
+            for index, family in enumerate(task_json.try_task(task, shown(path))):
+                level = task.extension_levels[index]
+                recipe = Recipe(task, self.base, index, level.s, task.base()[1])
                 yield _plan(recipe, family(level.s, recipe.seed), task.task_id, digest([task.base_env, level.oracle]))
 
     def _agent(self, name: str, arm: AgentArm) -> Identity:

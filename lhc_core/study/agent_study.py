@@ -1,15 +1,12 @@
 """An agent study: environments at several levels, and arms that are a model in a scaffold."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
-from lhc_core.errors import LhcError
 from lhc_core.study.base import BaseStudy, Name
 from lhc_core.study.endpoints import Amount, Count, Endpoint
 from lhc_core.userfiles import UserModel
-from lhc_core.workspace import StrPath, root
 
 MAX_LEVEL = 200
 MAX_TASKS = 10_000
@@ -96,11 +93,3 @@ class AgentStudy(BaseStudy):
         if "judge" in self.arms:
             raise ValueError("an arm cannot be named 'judge'. Give it another name.")
         return self
-
-    def folder(self, out: StrPath | None) -> Path:
-        """`out`, or `results/` and the study's name."""
-        if out:
-            return Path(out).expanduser()
-        if name := self.name or (self.file and self.file.stem):
-            return root() / "results" / name.replace("/", "-")
-        raise LhcError("is missing", field="name", remedy="Name the study, or pass out= with a folder for its results.")

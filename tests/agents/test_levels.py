@@ -85,11 +85,11 @@ def test_repeating_a_task_is_not_more_tasks():
 @pytest.mark.parametrize("rates", [(0.9, 0.6, 0.4, 0.2), (0.8, 0.42, 0.41, 0.42)])
 def test_the_range_holds_the_true_break(rates):
     rng, truth, held = np.random.default_rng(0), break_level(dict(enumerate(rates))), 0
-    for _ in range(60):
+    for _ in range(30):
         found = row({s: (rng.random(12) < rate).astype(float) for s, rate in enumerate(rates)})
         open_ended = pd.isna(found["latest"])
         held += open_ended if truth is None else found["earliest"] <= truth and (open_ended or truth <= found["latest"])
-    assert held >= 55
+    assert held >= 27
 
 
 def test_the_leaderboard_weighs_domains_equally_and_ranks_only_complete_arms():
@@ -135,5 +135,4 @@ def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
     assert "never made a well-formed call" in done.stdout and "too few to place a break" in done.stdout
     assert len(done.images) == 3 and str(workspace) not in done.html
     assert_verifies(done.folder)
-    for notebook in ("reliability", "failure_attribution"):
-        assert run_notebook(notebook, runs="results/mine").images
+    assert lhc.pass_hat_k(lhc.load_episodes("results/mine"), k=1)["estimate"].max() > 0

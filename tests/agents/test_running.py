@@ -263,8 +263,15 @@ def test_a_model_that_we_serve_goes_through_the_loop(tmp_path):
     from tests.support.tiny_models import tiny_model
 
     call = json.dumps({"tool": "open", "arguments": {"address": "/account"}})
-    arm = {"model": tiny_model(tmp_path / "model", says=[call]), "serve": "transformers", "protocol": "text"}
+    no_tools = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}<|im_start|>assistant\n"
+    arm = {
+        "model": tiny_model(tmp_path / "model", says=[call], template=no_tools),
+        "serve": "transformers",
+        "protocol": "text",
+    }
     study = {"environments": "web", "levels": [0], "tasks_per_level": 1, "trials": 1, "limits": {"steps": 4}}
+    with pytest.raises(lhc.LhcError, match="set 'protocol: text'"):
+        horizon({**study, "arms": {"a": arm | {"protocol": "native"}}})
     (row,) = horizon({**study, "arms": {"a": arm}}).outcomes.to_dict("records")
     assert (row["status"], row["success"], row["actions"]) == ("ok", False, 4)
     assert os.fspath(tmp_path) not in "".join(path.read_text() for path in Path("out").glob("*.json*"))

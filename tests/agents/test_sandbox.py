@@ -55,7 +55,7 @@ def test_the_users_files_cannot_be_read_or_written_even_through_a_link(box, plan
 def test_the_users_environment_is_not_passed_on(box, monkeypatch):
     monkeypatch.setenv("PLANTED_KEY", "planted-value")
     printed = box.run("env").text
-    assert "HOME=/work" in printed and "planted-value" not in printed
+    assert "HOME=/task" in printed and "planted-value" not in printed
 
 
 def test_a_listener_on_loopback_cannot_be_reached(box):

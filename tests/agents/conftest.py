@@ -1,0 +1,22 @@
+import os
+from functools import cache
+
+import pytest
+
+from lhc_core.agents.sandbox import require
+from lhc_core.errors import LhcError
+
+
+@cache
+def why_no_sandbox():
+    try:
+        require(["python3"], field="the test")
+    except LhcError as error:
+        return str(error)
+    return None
+
+
+@pytest.fixture(autouse=True)
+def sandbox_or_skip(request):
+    if request.path.name != "test_levels.py" and (reason := why_no_sandbox()):
+        (pytest.fail if os.environ.get("LHC_REQUIRE_SANDBOX") else pytest.skip)(reason)
