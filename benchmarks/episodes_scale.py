@@ -73,9 +73,7 @@ def main() -> None:
         sys.exit(f"not computed: {report.missing}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"load: {loaded - began:.1f} s ({cpu_loaded - cpu:.1f} s of CPU), imports included")
-    print(
-        f"every metric and the audit: {time.perf_counter() - loaded:.1f} s ({time.process_time() - cpu_loaded:.1f} s of CPU)"
-    )
+    print(f"metrics and audit: {time.perf_counter() - loaded:.1f} s ({time.process_time() - cpu_loaded:.1f} s of CPU)")
     print(f"peak memory: {peak / 1e6:,.0f} MB")
 
 

@@ -1,4 +1,4 @@
-"""An attributor scored against labels that the user brings."""
+"""An attributor scored against labels that the user brings, or gives blind in the notebook."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,9 +11,13 @@ from lhc_core.errors import LhcError
 from lhc_core.importers.episodes.labels import KEYS, read_labels
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.categories import UNATTRIBUTED, fold
-from lhc_core.judging.attribution.results import READ
+from lhc_core.judging.attribution.results import READ, content_hash
 from lhc_core.runs.episodes import step_numbers
+from lhc_core.runs.labels import Labels, Scheme, stratified_sample
+from lhc_core.stats.agreement import cohen_kappa
 from lhc_core.stats.reliability import ESTIMATE, cells, share_interval, too_few, units
+
+BLIND = Scheme(table="attribution_labels", key="id", fields=("category", "step"))
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,39 @@ def score_labels(found: Attributions, labels: Any) -> LabelScore:
     table = pd.DataFrame(rows, columns=["measure", "right", "of", *ESTIMATE, "when_attributed", "note"])
     kept = ["id", "status", "step", "label_step", "message", "label_message", "category", "label_category"]
     return LabelScore(table, pairs[kept].reset_index(drop=True), notes)
+
+
+def blind_sample(found: Attributions, size: int, seed: int = 0) -> dict[str, str]:
+    """Failures to label, whatever the attributor made of them: each item's id, and its episode's.
+
+    An item's id follows the content, so that a label does not outlive a change in its episode.
+    """
+    outcomes = found.episodes.outcomes
+    failed = outcomes[outcomes["id"].isin(found.table.loc[found.table["status"] != "no messages", "id"])]
+    names = stratified_sample(failed, size, strata=["arm", "domain"], seed=seed)["id"] if len(failed) else ()
+    return {f"{name}#{content_hash(found.episodes.trajectory(name))}": name for name in names}
+
+
+def blind_agreement(found: Attributions, labels: Labels, items: dict[str, str]) -> pd.DataFrame:
+    """Cohen's kappa on the primary category: between each two labellers, and of their final labels with the attributor.
+
+    An abstention is no category, so the attributor's row is over the failures that it attributed.
+    """
+    table = found.table.assign(unit=units(found.table)).set_index("id")
+    final = labels.agreed()
+    named = table.loc[[items[item] for item in final.index], ["category", "step"]].set_axis(final.index)
+    pairs = {" and ".join(names): frames for names, frames in labels.pairs().items()}
+    rows = []
+    for between, (one, other) in {**pairs, f"the labels and {found.judge}": (final, named)}.items():
+        both = other["category"].notna()
+        tasks = table.loc[[items[item] for item in one.index], "unit"].to_numpy()
+        kappa = cohen_kappa(one["category"], other["category"], groups=tasks)
+        same_step = (one["step"][both] == other["step"][both]).mean() if both.any() else None
+        note = too_few(len(set(tasks[both]))) or ("undefined: one category throughout" if pd.isna(kappa.kappa) else "")
+        rows.append((between, kappa.n, *kappa[:4], same_step, note))
+    return pd.DataFrame(
+        rows, columns=["between", "failures", "kappa", "low", "high", "same_category", "same_step", "note"]
+    )
 
 
 def _measure(name: str, right: pd.Series, pairs: pd.DataFrame) -> dict[str, Any]:

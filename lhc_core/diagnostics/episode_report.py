@@ -150,7 +150,8 @@ def _about(report: ReliabilityReport, first: dict[str, Any]) -> str:
     text = f"{arm} succeeds in {_percent(first['estimate'])} of tries ({_range(first, '95% interval ')}; {size})"
     for every in own("pass^k") if first["estimate"] > 0 and report.k > 1 else ():
         fewer = f"; {counted(every['tasks'], 'task')}" if every["left_out"] else ""
-        text += f", and in all of {report.k} tries at a task {_percent(every['estimate'])} of the time ({_range(every)}{fewer})"
+        often = _percent(every["estimate"])
+        text += f", and in all of {report.k} tries at a task {often} of the time ({_range(every)}{fewer})"
     curve, slopes = own("pass@1 by length"), own("rds of pass@1")
     if len(curve) < 2 or not slopes or first["estimate"] in (0, 1):
         return f"{text}."
@@ -162,9 +163,10 @@ def _about(report: ReliabilityReport, first: dict[str, Any]) -> str:
         if slope["low"] > 0
         else "no measurable trend"
     )
+    reading = "too few tasks to show a trend" if slope["note"] else reading
     return (
         f"{text}. By {report.length}, success goes from {_percent(short['estimate'])} ({short['bucket']}) to "
-        f"{_percent(long['estimate'])} ({long['bucket']}): {'too few tasks to show a trend' if slope['note'] else reading}."
+        f"{_percent(long['estimate'])} ({long['bucket']}): {reading}."
     )
 
 

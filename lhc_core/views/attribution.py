@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from lhc_core.diagnostics.episode_labels import LabelScore
-from lhc_core.judging.attribution.results import RULES, Attributions
+from lhc_core.diagnostics.episode_labels import BLIND, LabelScore, blind_agreement, blind_sample
+from lhc_core.judging.attribution.results import RULES, Attributions, default_folder
+from lhc_core.runs.episodes import step_numbers
+from lhc_core.runs.labels import LabelBook
 from lhc_core.stats.reliability import MissingInput
 from lhc_core.views import show, style
+from lhc_core.views.labelling import Labelling, Question
 from lhc_core.views.reliability import estimates, legend, not_computed
+from lhc_core.views.trajectory import blind_html
+from lhc_core.workspace import shown
 
 
 @contextmanager
@@ -63,3 +69,34 @@ def label_score(score: LabelScore) -> None:
     estimates(score.table)
     if score.pairs["label_category"].notna().any():
         show.table(score.confusion(), caption="The label by row, and the attribution by column.", index=True)
+
+
+class BlindLabels:
+    """A sample of the failures, a widget to label it, and the agreement so far. The first label makes `folder`."""
+
+    def __init__(self, found: Attributions, folder: Path | None = None, *, size: int = 30, seed: int = 0) -> None:
+        self.found, self.items = found, blind_sample(found, size, seed)
+        self.folder = folder or default_folder(found.episodes, "labels")
+        self.book = LabelBook(BLIND, dict.fromkeys(self.items, self.folder))
+
+    def widget(self) -> Labelling | None:
+        def page(item: str) -> str:
+            return blind_html(self.found.trajectory(self.items[item]))
+
+        def steps(item: str) -> list[tuple[str, int]]:
+            trajectory = self.found.episodes.trajectory(self.items[item])
+            return [(str(n), n) for n in range(trajectory.first_own_step, step_numbers(trajectory.messages)[-1] + 1)]
+
+        kinds = [(show.printable(f"{n}: {text}" if text else n), n) for n, text in self.found.categories.items()]
+        questions = [Question("Primary category", kinds), Question("First failing step", steps)]
+        return Labelling(self.book, page, questions) if self.items else None
+
+    def show_agreement(self) -> None:
+        labels = self.book.read()
+        if not labels.votes:
+            where = f"Labels are saved in {shown(self.folder)}."
+            show.box(f"None of the {len(self.items):,} sampled failures is labelled yet. {where}")
+            return
+        disputed = f" {len(labels.disputed()):,} are disputed, and have no final label." if labels.disputed() else ""
+        caption = f"{len(labels.votes):,} of {len(self.items):,} sampled failures are labelled.{disputed}"
+        estimates(blind_agreement(self.found, labels, self.items), caption)

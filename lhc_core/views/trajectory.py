@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from lhc_core.diagnostics.episode_causes import contrasts
 from lhc_core.judging.attribution import Attributions
+from lhc_core.judging.attribution.prompt import facts
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.runs.episodes import Trajectory
 from lhc_core.views import show
@@ -19,13 +21,13 @@ _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;font-family:monospace;font-
 
 
 def steps_html(trajectory: Trajectory, *, step: int | None = None, quotation: str | None = None) -> str:
-    """Every step, folded but for `step`. Those before it share one fold, so that the view opens at it."""
+    """Every step, folded but for `step` if one is given. Those before it share a fold, so the view opens at it."""
     events: dict[int, list[str]] = {}
     for word, items in (("Disturbance", trajectory.disturbances), ("Context dropped", trajectory.dropped_context)):
         for event in items:
             events.setdefault(event["step"], []).append(f"{word}: {event.get('detail') or event.get('kind', '')}")
     blocks = [
-        _step(number, list(group), events.get(number, []), quotation if number == step else None, focus=number == step)
+        _step(number, list(group), events.get(number, []), quotation if number == step else None, focus=step)
         for number, group in groupby(passages(trajectory), key=lambda passage: passage.step)
     ]
     if step and step > 3:
@@ -39,14 +41,19 @@ def _fold(title: str, body: str, *, is_open: bool = False, edge: str = "#ccc") -
     return f'<details{" open" if is_open else ""} style="{frame}">{summary}{body}</details>'
 
 
-def _step(number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: bool) -> str:
+def _step(number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: int | None) -> str:
     gist = " ".join(next((p for p in texts if p.speaker == "agent"), texts[0]).text[:300].split())[:90]
     flag = " [tool error]" if any(p.speaker.startswith("error from") for p in texts) else ""
     body = "".join(f"<div><i>{show.escape(event)}</i></div>" for event in events)
     for passage in texts:
         body += f"<div><b>{show.escape(passage.speaker)}</b> (message {passage.message})</div>"
         body += _message(passage.text, quotation)
-    return _fold(f"Step {number}{flag}: {gist}", body, is_open=focus, edge="#c0392b" if focus else "#ccc")
+    return _fold(
+        f"Step {number}{flag}: {gist}",
+        body,
+        is_open=focus in (None, number),
+        edge="#c0392b" if focus == number else "#ccc",
+    )
 
 
 def _message(text: str, quotation: str | None) -> str:
@@ -82,6 +89,13 @@ def failure_html(found: Attributions, row: Mapping[str, Any], success: str | Non
             _fold(f"For contrast, a success: {success}", steps_html(found.trajectory(success)), edge="#029e73")
         )
     return "".join(parts)
+
+
+def blind_html(trajectory: Trajectory) -> str:
+    """What a model judge would see, for a person to label: no arm, no verdict, and no injected disturbance."""
+    known = facts(trajectory, None)
+    steps = steps_html(replace(trajectory, disturbances=[]))
+    return (_fold("What the harness knew", _message(known, None), is_open=True) if known else "") + steps
 
 
 def _viewable(found: Attributions) -> tuple[list[dict[str, Any]], dict[str, str]]:

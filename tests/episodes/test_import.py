@@ -184,13 +184,20 @@ def test_a_table_as_a_spreadsheet_saves_it():
     assert list(episodes.problems["where"]) == ["line 7", "line 8"]
 
 
+def test_a_total_a_stray_word_and_a_misspelt_arm_in_a_table_are_said():
+    Path("t.csv").write_text("arm;task;success;minutes\nx;1;1;2,5\nX;2;0;3,5\nx;3;1;about 4\nTotal;;;10\n")
+    episodes = load("t.csv")
+    assert (column(episodes, "minutes"), list(episodes.problems["where"])) == ([2.5, 3.5], ["line 4", "line 5"])
+    assert episodes.cautions == ("The arms 'x' and 'X' count as two. If they are one, spell them alike.",)
+
+
 def test_columns_can_be_named_and_a_misspelt_one_is_an_error():
     Path("t.csv").write_text("Ticket No,Went Well,task\n01,1,Reset a password\n01,0,Reset a password\n")
     episodes = load("t.csv", columns={"task": "Ticket No", "success": "Went Well"})
     assert column(episodes, "id") == ["t/01/1", "t/01/2"]
     nested = load([{"meta": {"ticket": 5}, "ok": True}], columns={"task": "meta.ticket", "success": "ok"})
     assert column(nested, "id") == ["agent/5/1"]
-    with pytest.raises(lhc.LhcError, match="no record has 'Went Wel'.*Did you mean 'went_well'"):
+    with pytest.raises(lhc.LhcError, match=r"no record has 'Went Wel'.*Did you mean 'went_well'"):
         load("t.csv", columns={"success": "Went Wel"})
     with pytest.raises(lhc.LhcError, match="Our name comes first"):
         load("t.csv", columns={"Ticket No": "task"})

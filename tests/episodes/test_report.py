@@ -10,7 +10,7 @@ import pytest
 import lhc_core as lhc
 from lhc_core.diagnostics import episode_causes as causes
 from lhc_core.diagnostics.episode_audit import audit_episodes
-from lhc_core.diagnostics.episode_labels import score_labels
+from lhc_core.diagnostics.episode_labels import blind_agreement, score_labels
 from lhc_core.diagnostics.episode_report import reliability_report
 from lhc_core.diagnostics.findings import COLUMNS
 from lhc_core.judging.attribution import attribute
@@ -199,6 +199,42 @@ def test_labels_that_cannot_be_scored_say_why(label, message):
     Path("labels.jsonl").write_text(json.dumps(label))
     with pytest.raises(lhc.LhcError, match=rf"labels\.jsonl.*{message}"):
         score_labels(attribute(load(FAILURES)), "labels.jsonl")
+
+
+def test_blind_labels_give_kappa_and_die_with_a_changed_episode():
+    records = [{**r, "arm": "secret", "disturbances": [], "expected": "Open it."} for r in FAILURES]
+    blind = attribution.BlindLabels(attribute(load(records)), Path("labels"))
+    given = {
+        "secret/x/1": ("planning error", 3),
+        "secret/x/2": ("false assumption", 2),
+        "secret/y/1": ("instruction", 1),
+    }
+    for name in ("ana", "bo"):
+        widget = blind.widget()
+        widget.name.value = name
+        widget.start.click()
+        for episode_id in blind.items.values():
+            assert "Open it." in widget.sheet.value
+            assert not any(word in widget.sheet.value for word in ("secret", "planning error", "#c0392b"))
+            widget.answers[0].value, widget.answers[1].value = given[episode_id]
+            widget.save.click()
+    table = blind_agreement(blind.found, blind.book.read(), blind.items)
+    assert table[["between", "failures", "kappa", "same_step"]].to_numpy().tolist() == [
+        ["ana and bo", 3, 1, 1],
+        ["the labels and rules", 2, 1, 0.5],
+    ]
+    records[0] = episode(say("Another try."), task="x", arm="secret")
+    assert len(attribution.BlindLabels(attribute(load(records)), Path("labels")).book.read().votes) == 2
+
+
+def test_agreement_when_the_attributor_abstained_on_all_or_the_labellers_differ(capsys):
+    blind = attribution.BlindLabels(attribute(load(FAILURES[2:])), Path("labels"))
+    for name, category in {"ana": "instruction", "bo": "planning error"}.items():
+        blind.book.give(next(iter(blind.items)), name, (category, 1))
+        blind.show_agreement()
+    shown = capsys.readouterr().out
+    assert "too few tasks (0)" in shown
+    assert "1 are disputed" in shown
 
 
 def test_the_viewer_opens_at_the_failing_step_and_shows_markup_as_text():

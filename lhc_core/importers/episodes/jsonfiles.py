@@ -60,7 +60,7 @@ def as_text(data: Any) -> TextIO:
 def is_json(path: Path, length: int) -> bool:
     with opened(path, length) as data:
         start = as_text(data).read(4096).lstrip()
-    return start.startswith(("{", "[")) or _named_lines(path)
+    return start.startswith(("{", "[")) or _named_lines(path) or path.name.endswith((".json", ".json.gz"))
 
 
 def read_json(path: Path, length: int) -> Iterator[tuple[str, Any]]:

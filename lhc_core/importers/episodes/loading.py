@@ -177,6 +177,8 @@ class _Reader:
             row |= {**counts, _PRIVATE: (calls, self.shelf.put(trajectory))}
         elif "success" not in record and row["status"] != "error":
             raise BadRecord(_NOT_AN_EPISODE)
+        elif row["status"] == "unscored" and "task" in record and row["task"] is None and row["episode"] is None:
+            raise BadRecord("has no task and no outcome, like a total or a remark")
         return row
 
     def finish(self, *, pool: bool, length: str | None) -> Episodes:

@@ -37,7 +37,7 @@ def normalise(messages: Any) -> list[Message]:
 def _convert(message: Any) -> Iterator[Message]:
     if not isinstance(message, dict):
         raise BadRecord("is not an object")
-    if (role := ROLES.get(str(message.get("role")).lower())) is None:
+    if (role := ROLES.get(str(message.get("role")).strip().lower())) is None:
         raise BadRecord(f"has the role {str(message.get('role'))[:40]!r}, not system, user, assistant or tool")
     content = message.get("content")
     if role == "tool":

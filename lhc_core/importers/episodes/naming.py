@@ -1,5 +1,6 @@
 """Gives each episode its arm, task and trial, so that none is lost and no two different things share a name."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import combinations
@@ -26,6 +27,7 @@ def name_episodes(
             for row in rows:
                 if row["task"] in split and row.get(column) is not None:
                     row["task"] = f"{row['task']} ({column} {row[column]})"
+    cautions += filter(None, (_lookalikes(rows, column) for column in ("arm", "task", "domain")))
     rows = _latest(rows, cautions)
     if not pool:
         _keep_runs_apart(rows, identities, cautions)
@@ -43,6 +45,17 @@ def _ambiguous(rows: list[Record], name: str, column: str) -> dict[str, None]:
     pairs = dict.fromkeys((row[name], row.get(column)) for row in rows)
     counts = Counter(key for key, value in pairs if key is not None and value is not None)
     return {key: None for key, n in counts.items() if n > 1}
+
+
+def _lookalikes(rows: list[Record], column: str) -> str | None:
+    """Names that differ only as typing does. They may be two things, so they are not joined."""
+    spellings = defaultdict(list)
+    for name in filter(None, dict.fromkeys(row[column] for row in rows)):
+        spellings[" ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".\0").split())].append(name)
+    alike = next((names for names in spellings.values() if len(names) > 1), None)
+    if alike is None:
+        return None
+    return f"The {column}s {alike[0]!r} and {alike[1]!r} count as two. If they are one, spell them alike."
 
 
 def _latest(rows: list[Record], cautions: list[str]) -> list[Record]:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -50,10 +51,10 @@ def _a_header(path: Path, columns: Mapping[str, str], *, anything: bool) -> str:
     for cells in lines:
         if len(cells) >= width and (found := [cell for cell in cells if anything or folded(cell) in names]):
             return re.sub(r"[\W_]+", "_", found[0].casefold()).strip("_")
+    if not any(lines):
+        raise NotEpisodes("is empty", remedy="Check the path.")
     raise NotEpisodes(
-        f"is not JSON, nor a table with a column that we know (it starts {str(lines[0])[:120]})"
-        if any(lines)
-        else "is empty",
+        f"is not JSON, nor a table with a column that we know (it starts {str(lines[0])[:120]})",
         remedy="Name its columns, like columns={'task': 'ticket', 'success': 'solved_ok'}.",
     )
 
@@ -64,15 +65,27 @@ def _read_numbers(table: Table, columns: Mapping[str, str]) -> None:
     for column in table.columns:
         if (ours := meaning.get(folded(column))) not in (None, *_NUMBERS):
             continue
+        # A word among a field's numbers is left for its own row to answer for.
+        cells = {row[column] for row in table.rows} if ours else ()
+        words = {cell for cell in cells if not _is_number(replace(table, rows=[{column: cell}]), column)}
+        kept = [n for n, row in enumerate(table.rows) if row[column] not in words]
+        rest = replace(table, rows=[table.rows[n] for n in kept], lines=[table.lines[n] for n in kept])
         try:
-            values = table.numbers(column)
-        except LhcError as error:
-            # A word among numbers costs only its row. A column that could be read two ways stops the import.
-            if ours and "is not a number" not in error.problem:
+            values = rest.numbers(column)
+        except LhcError:
+            if ours:  # the column could be read in two ways
                 raise
             continue
-        for row, value in zip(table.rows, values, strict=True):
+        for row, value in zip(rest.rows, values, strict=True):
             row[column] = value  # type: ignore[assignment]
+
+
+def _is_number(cell: Table, column: str) -> bool:
+    try:
+        cell.numbers(column)
+    except LhcError as error:
+        return "is not a number" not in error.problem
+    return True
 
 
 def read_frame(frame: pd.DataFrame) -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,5 @@
 """`attribute`: choose the failures, say what they will cost, ask the judge, and store each answer as it comes."""
 
-import re
 import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -9,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lhc_core import workspace
 from lhc_core.client import Client, api_key
 from lhc_core.errors import LhcError, LhcWarning
 from lhc_core.hashing import derive_seed, digest
@@ -23,6 +21,7 @@ from lhc_core.judging.attribution.results import (
     RULES,
     Attributions,
     content_hash,
+    default_folder,
     latest,
     readable,
     tabulate,
@@ -95,7 +94,7 @@ def attribute(
     with about("judge"):
         identity = {**identify(spec), "version": prompt.VERSION, "categories": kinds}
         stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, Shelf(), {})
-    path = Path(out) if out is not None else _default_folder(episodes)
+    path = Path(out) if out is not None else default_folder(episodes, KIND)
     with ExitStack() as stack:
         if dry_run or not names:
             store = Store(path) if is_run_folder(path) else None
@@ -206,12 +205,6 @@ def _window(spec: Endpoint) -> int | None:
     from lhc_core import servers
 
     return servers.window(spec)
-
-
-def _default_folder(episodes: Episodes) -> Path:
-    labels = sorted(source.label for source in episodes.sources)
-    name = re.sub(r"[^\w-]+", "-", Path(labels[0]).name.partition(".")[0])[:40]
-    return workspace.root() / "results" / f"attributions-{name}-{digest(labels)[:6]}"
 
 
 def _estimate(jobs: list[Job], stored: int, spec: Endpoint, *, redacting: bool) -> str:

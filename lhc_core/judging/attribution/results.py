@@ -1,5 +1,6 @@
 """Attributions in memory, and as read from their run folder."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from lhc_core import workspace
 from lhc_core.errors import LhcError, suggest
 from lhc_core.hashing import digest
 from lhc_core.judging.attribution.categories import CATEGORIES, UNATTRIBUTED
@@ -78,6 +80,13 @@ class Attributions:
 
     def __repr__(self) -> str:
         return "\n".join([*self.episodes.retraction_lines(), f"Attributions({self.coverage_line()})"])
+
+
+def default_folder(episodes: Episodes, kind: str) -> Path:
+    """Under results/, and the same whenever the same logs are loaded."""
+    labels = sorted(source.label for source in episodes.sources)
+    name = re.sub(r"[^\w-]+", "-", Path(labels[0]).name.partition(".")[0])[:40]
+    return workspace.root() / "results" / f"{kind}-{name}-{digest(labels)[:6]}"
 
 
 def content_hash(trajectory: Trajectory) -> str:

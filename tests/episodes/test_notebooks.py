@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.episodes import blames_last_step, call, episode, say, write_lines
+from tests.support.notebooks import assert_verifies, make_workspace, run_notebook
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def examples(workspace):
+    make_workspace(workspace, "results")
+
+
+def ran(notebook, **parameters):
+    done = run_notebook(notebook, **parameters)
+    assert_verifies(done.folder)
+    assert not [output for output in done.outputs if output.get("name") == "stderr" and "Warning:" in output.text]
+    return done
+
+
+def test_reliability_on_the_example():
+    done = ran("reliability")
+    assert "of tries" in done.record["answer"]
+    assert {"pass@1", "pass^k", "gds", "paired effect"} <= done.figure("reliability")["tables"].keys()
+    assert done.images
+
+
+def test_failure_attribution_on_the_example_writes_no_results():
+    before = sorted(Path("results").rglob("*"))
+    done = ran("failure_attribution")
+    assert "the rules attributor (no model) attributed" in done.record["answer"]
+    assert "<details open" in done.html
+    assert sorted(Path("results").rglob("*")) == before
+
+
+def test_both_on_tau_bench(reference):
+    done = ran("reliability", runs=reference / "tau-bench")
+    assert done.figure("reliability")["tables"]["pass^k"][0]["estimate"] == pytest.approx(0.2)
+    assert "no episode has subtasks" in done.text
+    assert len(done.images) == 5
+    done = ran("failure_attribution", runs=reference / "tau-bench")
+    assert sum(done.figure("failures")["statuses"].values()) == 116
+
+
+def test_both_on_coherence_responses():
+    assert "(gap current) succeeds in" in ran("reliability", runs="results/example").record["answer"]
+    assert "abstained on" in ran("failure_attribution", runs="results/example").record["answer"]
+
+
+def test_both_on_a_table_of_outcomes():
+    Path("t.csv").write_text("ticket,fine\n" + "".join(f"{n // 2},{n % 3 == 0}\n" for n in range(12)))
+    options = {"runs": "t.csv", "load_options": {"columns": {"task": "ticket", "success": "fine"}}}
+    done = ran("reliability", **options)
+    assert set(done.figure("reliability")["tables"]) == {"pass@1", "pass^k", "curve"}
+    assert "8 have no agent messages" in ran("failure_attribution", **options).record["answer"]
+
+
+def test_a_model_judge_with_redaction_separate_outcomes_and_labels(endpoint):
+    endpoint.script = blames_last_step
+    log = [episode(call("look"), say(f"I told Quill about bed {n}."), task=n, success=None) for n in range(6)]
+    write_lines("log.jsonl", log)
+    Path("graded.csv").write_text("task,success\n" + "".join(f"{n},{n == 0}\n" for n in range(6)))
+    Path("labels.csv").write_text("task,step\n1,2\n2,1\n")
+    Path("privacy.py").write_text("def hide(text):\n    return text.replace('Quill', '[name]')\n")
+    options = {"load_options": {"outcomes": "graded.csv"}, "redact": "privacy:hide", "labels": "labels.csv"}
+    done = ran("failure_attribution", runs="log.jsonl", judge=endpoint.arm(), **options)
+    assert done.figure("failures")["statuses"] == {"attributed": 5}
+    assert "5 failures in 5 requests" in done.stderr
+    assert "step, exact 1 of 2; step, within one 2 of 2" in done.stdout
+    assert "Quill" not in json.dumps(endpoint.requests) + done.html
