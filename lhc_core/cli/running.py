@@ -49,8 +49,8 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
     from lhc_core.journal import notebooks, parameters, reruns, summary
 
     path, common = notebooks.find(notebook), _given(pairs)
-    parameters.interpret(common, notebooks.declared(notebooks.read(path)), path.stem)
-    sets = [{**common, **values} for values in reruns.read_sets(file)]
+    parameters.interpret(common, known := notebooks.declared(notebooks.read(path)), path.stem)
+    sets = [{**common, **values} for values in reruns.read_sets(file, known)]
     outcomes = []
     for number, values in enumerate(sets, 1):
         outcomes.append(outcome := reruns.run_set(path, values))

@@ -15,7 +15,11 @@ ANALYSES = {
     "compare": "lhc_core.diagnostics.comparison",
     "decide": "lhc_core.gates",
     "failure_shares": "lhc_core.diagnostics.episode_causes",
+    "flips": "lhc_core.diagnostics.flip_table",
     "horizon_leaderboard": "lhc_core.stats.horizon_levels",
+    "judge_agreement": "lhc_core.diagnostics.judge_panel",
+    "judge_stability": "lhc_core.diagnostics.judge_panel",
+    "label_agreement": "lhc_core.diagnostics.judge_labels",
     "leaderboard": "lhc_core.diagnostics.ranking",
     "overlap": "lhc_core.diagnostics",
     "parser_floor": "lhc_core.diagnostics.floor",
@@ -28,6 +32,7 @@ ANALYSES = {
     "success_by_level": "lhc_core.stats.horizon_levels",
     "take_apart": "lhc_core.diagnostics.decomposition",
     "trial_spread": "lhc_core.diagnostics.variance",
+    "verdict_by_judge": "lhc_core.diagnostics.judge_panel",
 }
 LOADERS = {"load": "lhc_core.importers", "load_episodes": "lhc_core.importers.episodes"}
 

@@ -44,9 +44,11 @@ def pack(folder: Path, target: Path | None, *, allow_paths: bool = False) -> lis
     """Write the archive, or with no `target` only look. Returns what a reader of it would see, line by line."""
     journal, record = entries.entries(), entries.read_entry(folder)
     found = verification.check(folder, journal)
-    if found.problems or found.status == "incomplete":
-        problem = f"does not verify: {found.problems[0]}" if found.problems else "is incomplete"
-        raise LhcError(problem, file=entries.label(folder), remedy="Restore its files, or run the notebook again.")
+    if found.problems:
+        remedy = "Restore its files, or run the notebook again."
+        raise LhcError(f"does not verify: {found.problems[0]}", file=entries.label(folder), remedy=remedy)
+    if found.status == "incomplete":
+        raise LhcError("is incomplete", file=entries.label(folder), remedy="Let its notebook finish, or run it again.")
     if target is not None and target.exists():
         raise LhcError("exists already", file=target, remedy="Name another file with --out, or remove it.")
     with tempfile.TemporaryDirectory(prefix="lhc-pack-") as scratch:

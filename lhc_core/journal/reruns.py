@@ -1,15 +1,14 @@
 """Run a notebook over many sets of parameters, or an entry once more."""
 
-import csv
-import io
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from lhc_core import workspace
 from lhc_core.errors import LhcError
+from lhc_core.importers.delimited import read_table
 from lhc_core.journal import archive, execution, notebooks, parameters, places, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import SOURCE, Outcome
@@ -23,9 +22,15 @@ MAX_SETS = 1000
 _HARMLESS = re.compile(r"PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?LD_LIBRARY_PATH|\w+_NUM_THREADS")
 
 
-def read_sets(path: Path) -> list[dict[str, Any]]:
+def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
     """Sets of parameters, from a YAML or JSON list of mappings, or from a CSV table with a column for each name."""
-    sets = _read_table(path) if path.suffix.lower() in (".csv", ".tsv") else read_yaml(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        # No column is required, but the reader needs one by which to know the header and its delimiter.
+        first = [word for word in re.findall(r"\w+", read_text(path).lower()) if word in names][:1]
+        rows = read_table(path, columns=dict.fromkeys(names, ()), required=first).rows
+        sets = [{name: cell for name, cell in row.items() if cell} for row in rows]
+    else:
+        sets = read_yaml(path)
     remedy = "Write a list with one mapping for each run, such as `- {runs: results/a, gap: current}`."
     if not isinstance(sets, list) or not 0 < len(sets) <= MAX_SETS:
         raise LhcError(f"is not a list of 1 to {MAX_SETS:,} sets of parameters", file=path, remedy=remedy)
@@ -36,21 +41,6 @@ def read_sets(path: Path) -> list[dict[str, Any]]:
         return plain(sets)
     except TypeError as error:
         raise LhcError(str(error), file=path, remedy="Give text, numbers, lists and mappings.") from None
-
-
-def _read_table(path: Path) -> list[dict[str, str]]:
-    text = read_text(path)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=max(",;\t", key=text.partition("\n")[0].count), strict=True
-    )
-    remedy = "Name each parameter once in the first row, give every row as many cells, and quote a list."
-    try:
-        names, *rows = [[cell.strip() for cell in row] for row in reader if any(row)] or [[]]
-        if len(set(names)) < len(names):
-            raise LhcError("repeats a name", file=path, field="line 1", remedy=remedy)
-        return [{name: cell for name, cell in zip(names, row, strict=True) if cell} for row in rows]
-    except (csv.Error, ValueError):
-        raise LhcError("is not a table with rows of one length", file=path, remedy=remedy) from None
 
 
 def run_set(notebook: Path, values: Mapping[str, Any]) -> Outcome:

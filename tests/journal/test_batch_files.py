@@ -18,7 +18,7 @@ from lhc_core.journal.reruns import read_sets
 )
 def test_sets_are_read_as_written(name, data):
     Path(name).write_bytes(data)
-    assert read_sets(Path(name)) == [{"arm": "no", "version": "1.10"}, {"arm": "b"}]
+    assert read_sets(Path(name), ["arm", "version"]) == [{"arm": "no", "version": "1.10"}, {"arm": "b"}]
 
 
 @pytest.mark.parametrize(
@@ -31,10 +31,10 @@ def test_sets_are_read_as_written(name, data):
         ("sets.yaml", "- {arm: !!binary aGk=}"),
         ("sets.csv", ""),
         ("sets.csv", "arm,arm\na,b"),
-        ("sets.csv", "arm,gap\na"),
+        ("sets.csv", "arm,version\na,b,c"),
     ],
 )
 def test_a_bad_file_is_named(name, text):
     Path(name).write_text(text)
     with pytest.raises(LhcError, match=name):
-        read_sets(Path(name))
+        read_sets(Path(name), ["arm", "version"])

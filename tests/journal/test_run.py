@@ -217,9 +217,15 @@ def test_an_unpacked_analysis_runs_again_without_keys_and_stored_code_only_when_
     look, table, tmp_path_factory, monkeypatch
 ):
     scores = table(tmp_path_factory.mktemp("private") / "scores.csv")
-    write_notebook(look, PARAMETERS, OPEN, ANALYSE, "# terminal\nimport os\nprint('key', 'ACME_API_KEY' in os.environ)")
+    write_notebook(
+        look,
+        PARAMETERS,
+        OPEN,
+        ANALYSE,
+        "# terminal\nimport os\nprint('key', 'ACME_API_KEY' in os.environ, os.getenv('LHC_UNTRUSTED'))",
+    )
     monkeypatch.setenv("ACME_API_KEY", "correct-horse-battery")
-    assert "key True" in run_notebook("look", runs=scores).stdout
+    assert "key True None" in run_notebook("look", runs=scores).stdout
     far = tmp_path_factory.mktemp("far")
     lhc("pack", "latest", "-o", far / "result.zip")
     scores.unlink()
@@ -227,4 +233,4 @@ def test_an_unpacked_analysis_runs_again_without_keys_and_stored_code_only_when_
     monkeypatch.chdir(far / "result")
     assert "pass --stored" in lhc("repeat", "latest").output
     output = lhc("repeat", "latest", "--stored").output
-    assert "headline figures (1) are unchanged" in output and "key False" in output and "Files:" not in output
+    assert "headline figures (1) are unchanged" in output and "key False 1" in output and "Files:" not in output
