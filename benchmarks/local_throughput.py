@@ -11,6 +11,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -62,7 +63,9 @@ def measure(function: Callable[..., int], *args: Any) -> dict[str, float]:
     wall, used = time.perf_counter(), cpu()
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         tokens = pool.submit(function, *args).result()
-    return {"seconds": time.perf_counter() - wall, "cpu_seconds": cpu() - used, "generated_tokens": tokens}
+    seconds = time.perf_counter() - wall
+    print(f"{function.__name__} took {seconds:.0f} s", file=sys.stderr)
+    return {"seconds": seconds, "cpu_seconds": cpu() - used, "generated_tokens": tokens}
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ class _EveryCall(server.ToolCallFormatter):
     """mlx-lm drops a tool call that it cannot parse, which would look as if the model had said nothing."""
 
     def __call__(self, texts: list[str]) -> list[Any]:
-        calls = []
+        calls: list[Any] = []
         for text in texts:
             try:
                 parsed = super().__call__([text])
