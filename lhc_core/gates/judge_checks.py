@@ -13,18 +13,17 @@ from typing import Annotated, Any
 
 import pandas as pd
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
-from scipy import stats
 
+from lhc_core.diagnostics.judge_labels import judge_misses, labels_of
 from lhc_core.errors import LhcError
 from lhc_core.gates.measures import NoInput, Reading
 from lhc_core.gates.plans import TOLERANCE, Gate
 from lhc_core.runs import Run
-from lhc_core.runs.store import Store
+from lhc_core.stats.agreement import miss_rate
 from lhc_core.userfiles import read_text, validate
 from lhc_core.workspace import StrPath, shown
 
 AuditSource = StrPath | Mapping[str, Any]
-_BITS = ["correctness", "meta_awareness"]
 _CELL = ["task", "gap", "trial"]
 
 
@@ -86,18 +85,10 @@ def rejudged_scores(run: Run) -> pd.DataFrame:
     return first.merge(later.rename(columns={"score": "again"}), on=["response_id", "judge"])[["arm", "first", "again"]]
 
 
-def labelled_sample(run: Run) -> tuple[int, int] | None:
-    """How many of the labels in the run's `labels` table disagree with its judge on either bit, and of how many."""
-    labels = {}
-    for source in run.sources:
-        if source.kind == "run":
-            lengths = {path.name: length for path, length in source.files.items()}
-            for record in Store(source.path, lengths).read("labels"):
-                labels[record["response_id"], record.get("labeller")] = [record.get(bit) for bit in _BITS]
-    scored = run.scores[run.scores["status"] == "ok"]
-    judged = dict(zip(scored["id"], scored[_BITS].to_numpy().tolist(), strict=True))
-    differs = [bits != judged[id_] for (id_, _), bits in labels.items() if id_ in judged and None not in bits]
-    return (sum(differs), len(differs)) if differs else None
+def labelled_sample(run: Run, folders: Iterable[StrPath] = ()) -> tuple[int, int] | None:
+    """On how many responses the judge disagrees with the labels in the run's folder and in `folders`, of how many."""
+    found = judge_misses(run, labels_of(run, folders))
+    return (found.misses, found.n) if found.n else None
 
 
 @dataclass(frozen=True)
@@ -183,7 +174,7 @@ class JudgeChecks:
 def _disagreement(wrong: int, labels: int) -> Reading:
     if labels == 0:
         raise NoInput("the audit holds no label")
-    bound = stats.binomtest(wrong, labels).proportion_ci(method="exact").high
+    bound = miss_rate(wrong, labels).bound
     return Reading(
         wrong / labels, f"{wrong} of {labels} labels disagree, which allows a true rate of up to {bound:.0%}"
     )
