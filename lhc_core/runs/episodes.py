@@ -80,10 +80,17 @@ class Trajectory:
 class Shelf:
     """Trajectories wait here, in a nameless temporary file once they are many, so that no log has to fit in memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, held: bytes = b"") -> None:
         self._file = tempfile.SpooledTemporaryFile(max_size=64 << 20)  # noqa: SIM115 (lives as long as the shelf)
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
+        self._file.write(held)
+
+    def __reduce__(self) -> tuple[type["Shelf"], tuple[bytes]]:
+        """So that episodes can be copied, and sent to another process."""
+        with self._lock:
+            self._file.seek(0)
+            return Shelf, (self._file.read(),)
 
     def put(self, trajectory: Trajectory) -> tuple[int, int]:
         data = marshal.dumps(vars(trajectory))

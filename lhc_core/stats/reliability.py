@@ -148,6 +148,8 @@ def task_table(outcomes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     rows["gds"] = outcomes["gds"].where(outcomes["success"].notna()) if "gds" in outcomes else np.nan
     grouped = rows.groupby([*keys, "task"], sort=False, dropna=False, observed=True)
     tasks = grouped.agg(n=("success", "count"), c=("success", "sum"), rate=("success", "mean"), gds=("gds", "mean"))
+    # Some logs list subtasks only when they fail. The mean of those trials alone would not be the task's.
+    tasks["gds"] = tasks["gds"].where(grouped["gds"].count().to_numpy() == tasks["n"].to_numpy())
     return tasks.astype({"c": int}).reset_index()
 
 

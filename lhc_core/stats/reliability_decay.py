@@ -33,26 +33,25 @@ def rdc(buckets: Buckets, k: int = 1, *, by: By = None) -> pd.DataFrame:
 
 def gds(outcomes: pd.DataFrame, *, by: By = None) -> pd.DataFrame:
     """The graceful degradation score: the weighted share of subtasks done, averaged over trials and then tasks."""
-    tasks = task_table(_with_gds(outcomes), keys := keys_of(outcomes, by))
+    _require_gds(outcomes)
+    tasks = task_table(outcomes, keys := keys_of(outcomes, by))
     return summarise(tasks, tasks["gds"], keys)
 
 
-def _with_gds(outcomes: pd.DataFrame) -> pd.DataFrame:
+def _require_gds(outcomes: pd.DataFrame) -> None:
     require_scored(outcomes)
     scored = outcomes[outcomes["success"].notna()]
     if "gds" not in scored or scored["gds"].isna().all():
         raise MissingInput("no episode has subtasks", remedy="Add `subtasks`, or a `gds` from 0 to 1.")
-    # Some logs list subtasks only when they fail. The mean of those alone would not be the task's.
-    some = scored["gds"].notna().groupby([scored["arm"], scored["task"]]).transform("mean")
-    return outcomes.assign(gds=scored["gds"].mask(some < 1))
 
 
 def rds(buckets: Buckets, *, of: str = "gds", by: By = None) -> pd.DataFrame:
     """The reliability decay slope: the least-squares slope, over the bucket's index, of `gds` or of `pass@1`."""
     _choice("of", of, ("gds", "pass@1"))
-    outcomes = _with_gds(buckets.outcomes) if of == "gds" else buckets.outcomes
-    keys, rows = keys_of(outcomes, by), []
-    for key, tasks in groups(_tasks(buckets, outcomes, keys), keys):
+    if of == "gds":
+        _require_gds(buckets.outcomes)
+    keys, rows = keys_of(buckets.outcomes, by), []
+    for key, tasks in groups(_tasks(buckets, keys), keys):
         values = tasks["gds" if of == "gds" else "rate"].dropna()
         means = {i: mean_interval(v, bounds=(0, 1)) for i, v in values.groupby(tasks["bucket"].cat.codes)}
         if len(means) < 2:
@@ -75,7 +74,7 @@ def vaf(buckets: Buckets, *, variant: str = "ends", by: By = None) -> pd.DataFra
     long = ["long" if tuple(names) == NAMES else names[-1]] if variant == "ends" else names[len(names) - half :]
     short = names[:1] if variant == "ends" else names[:half]
     keys, rows = keys_of(buckets.outcomes, by), []
-    for key, tasks in groups(_tasks(buckets, buckets.outcomes, keys), keys):
+    for key, tasks in groups(_tasks(buckets, keys), keys):
         top, bottom = (tasks.loc[tasks["bucket"].isin(side), "rate"].dropna() for side in (long, short))
         ratio, note = _NOTHING._replace(n=len(top) + len(bottom)), too_few(len(top), len(bottom))
         if len(bottom) > 1 and bottom.nunique() == 1:
@@ -105,7 +104,7 @@ def _ratio(top: Interval, bottom: Interval) -> Interval:
 
 def geometric_baseline(buckets: Buckets) -> pd.DataFrame:
     """pass@1 in each longer bucket, beside what independent errors would give: short pass@1 ** the length ratio."""
-    tasks = _tasks(buckets, buckets.outcomes, ["arm"], "length").dropna(subset="rate")
+    tasks = _tasks(buckets, ["arm"], "length").dropna(subset="rate")
     if tasks["length"].isna().all():
         raise MissingInput(f"{buckets.column} gives no ratio of lengths", remedy="Give a length that is a number.")
     rows = []
@@ -130,8 +129,8 @@ def geometric_baseline(buckets: Buckets) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _tasks(buckets: Buckets, outcomes: pd.DataFrame, keys: list[str], *more: str) -> pd.DataFrame:
-    require_scored(outcomes)
+def _tasks(buckets: Buckets, keys: list[str], *more: str) -> pd.DataFrame:
+    require_scored(outcomes := buckets.outcomes)
     if outcomes["bucket"].nunique() < 2:
         raise MissingInput(
             f"every task falls in one bucket of {buckets.column}", remedy="Set edges=, or add tasks of another length."

@@ -1,5 +1,6 @@
 import gzip
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -300,8 +301,8 @@ def test_length_by_the_steps_taken_is_warned_of():
         lhc.load_episodes(THREE, length="minutes")
 
 
-def test_a_subset_keeps_its_trajectories():
-    episodes = load(THREE)
+def test_a_copy_and_a_subset_keep_their_trajectories():
+    episodes = pickle.loads(pickle.dumps(load(THREE)))
     failed = episodes.where(~episodes.outcomes["success"])
     assert (list(failed.calls), failed.trajectory("a/t0/1").messages[-1]["content"]) == (["a/t0/1"], "Done.")
     with pytest.raises(lhc.LhcError, match="is not an episode"):

@@ -152,7 +152,7 @@ def test_nothing_leaves_unredacted_and_the_quotation_is_of_what_the_judge_saw(en
     name = "Zoë Quill"
     record = episode(
         [{"role": "assistant", "content": "Looking.", "reasoning": f"Ask {name}."}],
-        call(f"mail_{name}", {"to": name}, json.dumps({"owner": name})),  # JSON text, where ë is an escape
+        call(f"mail_{name}", {"to": name}, json.dumps({"owner": f"Dear\n{name}"})),  # JSON text, where ë is an escape
         call("read", {}, f"{name} " * 4000),  # split between parts
         say(f"I wrote to {name}."),
         request=f"Help {name}.",
@@ -168,7 +168,7 @@ def test_nothing_leaves_unredacted_and_the_quotation_is_of_what_the_judge_saw(en
         return verdict(4, "I wrote to [who]." if len(request["messages"]) > 2 else "I wrote to Z")
 
     endpoint.script = script
-    options = {"redact": lambda text: text.replace(name, "[who]"), "settings": {"context_window": 4096}}
+    options = {"redact": lambda text: re.sub(rf"(?<![a-z]){name}", "[who]", text), "settings": {"context_window": 4096}}
     found = judged(endpoint, [record], **options)
     assert found.table.loc[0, "quotation"] == "I wrote to [who]."
     assert not re.search(

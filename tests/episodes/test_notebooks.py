@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from tests.support.episodes import blames_last_step, call, episode, say, write_lines
@@ -45,17 +46,29 @@ def test_both_on_tau_bench(reference):
     assert sum(done.figure("failures")["statuses"].values()) == 116
 
 
+def executed_here(notebook, **parameters):
+    """The notebook's variables, after its cells have run in this process, which spares starting a kernel."""
+    variables = {}
+    for cell in nbformat.read(f"notebooks/{notebook}.ipynb", as_version=4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source, variables)
+            variables |= parameters
+    assert_verifies(variables["entry"].folder)
+    return variables
+
+
 def test_both_on_coherence_responses():
-    assert "(gap current) succeeds in" in ran("reliability", runs="results/example").record["answer"]
-    assert "abstained on" in ran("failure_attribution", runs="results/example").record["answer"]
+    assert "(gap current) succeeds in" in executed_here("reliability", runs="results/example")["report"].sentence
+    assert set(executed_here("failure_attribution", runs="results/example")["found"].table["status"]) == {
+        "unattributed"
+    }
 
 
 def test_both_on_a_table_of_outcomes():
     Path("t.csv").write_text("ticket,fine\n" + "".join(f"{n // 2},{n % 3 == 0}\n" for n in range(12)))
     options = {"runs": "t.csv", "load_options": {"columns": {"task": "ticket", "success": "fine"}}}
-    done = ran("reliability", **options)
-    assert set(done.figure("reliability")["tables"]) == {"pass@1", "pass^k", "curve"}
-    assert "8 have no agent messages" in ran("failure_attribution", **options).record["answer"]
+    assert set(executed_here("reliability", **options)["report"].tables) == {"pass@1", "pass^k", "curve"}
+    assert "8 have no agent messages" in executed_here("failure_attribution", **options)["found"].coverage_line()
 
 
 def test_a_model_judge_with_redaction_separate_outcomes_and_labels(endpoint):

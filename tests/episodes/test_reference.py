@@ -29,6 +29,8 @@ def test_success_by_gold_actions_and_the_detectors(tau):
         ["MOP", 13, 11],
         ["loop rule", 4, 4],
     ]
+    assert tables["detector power"].loc[0, ["power", "length_only"]].tolist() == pytest.approx([0.07, 0.11], abs=5e-3)
+    assert attribute(tau).table["status"].value_counts().to_dict() == {"unattributed": 112, "attributed": 4}
 
 
 def test_the_rules_score_on_agentrx_as_the_docs_say(reference):

@@ -124,7 +124,7 @@ class Reader:
 
 
 def _cost(passage: Passage) -> int:
-    return len(passage.text) + min(len(passage.speaker), 100) + _MARKERS
+    return len(passage.text) + len(passage.speaker) + _MARKERS
 
 
 def _what_would_fit(replies: list[Reply], sent: str) -> int | None:

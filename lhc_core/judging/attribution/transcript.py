@@ -34,7 +34,7 @@ def passages(trajectory: Trajectory) -> list[Passage]:
 
 def _speaker(message: Message) -> str:
     if message["role"] == "tool":
-        return f"{'error from' if is_error(message) else 'result of'} {message['name'] or 'a tool'}"
+        return f"{'error from' if is_error(message) else 'result of'} {message['name'][:80] or 'a tool'}"
     return "agent" if message["role"] == "assistant" else message["role"]
 
 
@@ -69,12 +69,13 @@ def redactor(redact: Redact | None) -> Redact:
 
 
 def _unescaped(text: str) -> str:
-    """JSON writes é as \\u00e9 and may write / as \\/, which would hide a name or an address from a pattern."""
+    """JSON writes é as \\u00e9, and sets the n of \\n against the next word. Either can hide a name from a pattern."""
+    short = "/nrt" if text.lstrip().startswith(("{", "[", '"')) else "/"
 
     def letters(match: re.Match[str]) -> str:
         return match[0] if match[0] == "\\\\" else json.loads(f'"{match[0]}"')
 
-    return re.sub(r"\\\\|\\/|(?:\\u[0-9a-fA-F]{4})+", letters, text)
+    return re.sub(rf"\\\\|\\[{short}]|(?:\\u[0-9a-fA-F]{{4}})+", letters, text)
 
 
 def redacted(trajectory: Trajectory, redact: Redact) -> Trajectory:
