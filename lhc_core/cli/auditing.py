@@ -20,6 +20,7 @@ def audit(
 ) -> None:
     """Say what stands between results and a claim. PATHS are run folders, LHC scorecards or tables of scores."""
     import lhc_core as lhc
+    from lhc_core.diagnostics.findings import counted
     from lhc_core.views.show import printable
 
     run = lhc.load(*paths, judge=judge, facts=facts)
@@ -33,6 +34,6 @@ def audit(
                 click.echo(textwrap.indent(textwrap.fill(printable(text), 108, break_on_hyphens=False), "  "))
         counts = ", ".join(f"{n} {severity}" for severity, n in found["severity"].value_counts(sort=False).items())
         audited = run.responses["arm"].isin(arms or run.arms).sum()
-        click.echo(f"{audited:,} responses audited. Findings: {counts or 'none'}.")
+        click.echo(f"{counted(int(audited), 'response')} audited. Findings: {counts or 'none'}.")
     if strict and (found["severity"] == "grave").any():
         raise SystemExit(1)

@@ -19,6 +19,7 @@ from lhc_core.errors import LhcError
 from lhc_core.gates.measures import NoInput, Reading
 from lhc_core.gates.plans import TOLERANCE, Gate
 from lhc_core.runs import Run
+from lhc_core.runs.store import is_run_folder
 from lhc_core.stats.agreement import miss_rate
 from lhc_core.userfiles import read_text, validate
 from lhc_core.workspace import StrPath, shown
@@ -52,11 +53,15 @@ class Audit(_Foreign):
     samples: list[_Sample] = []
 
 
-def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> list[Audit]:
+def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> tuple[list[Audit], list[StrPath]]:
+    """The audits among `sources`, and the folders of labels."""
     if isinstance(sources, str | PathLike | Mapping):
         sources = [sources]
-    audits = []
+    audits, folders = [], []
     for source in sources or ():
+        if not isinstance(source, Mapping) and is_run_folder(source):
+            folders.append(source)
+            continue
         label = "audits" if isinstance(source, Mapping) else shown(source)
         audit = validate(Audit, dict(source) if isinstance(source, Mapping) else _read_json(source), label)
         if audit.shift is None and audit.miss_rate is None:
@@ -67,7 +72,7 @@ def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> list[Aud
                 "audited_task_trials), or both.",
             )
         audits.append(audit)
-    return audits
+    return audits, folders
 
 
 def _read_json(path: StrPath) -> Any:
@@ -95,6 +100,7 @@ def labelled_sample(run: Run, folders: Iterable[StrPath] = ()) -> tuple[int, int
 class JudgeChecks:
     run: Run
     audits: list[Audit]
+    label_folders: list[StrPath]  # labels of imported responses have no run folder to lie in
     arms: list[str]  # those with a role
 
     def read(self, gate: Gate) -> Reading:
@@ -141,8 +147,11 @@ class JudgeChecks:
         return Reading(audit.shift or 0.0, f"as stated: {size}")
 
     def _own_labels(self) -> Reading:
-        if (counts := labelled_sample(self.run)) is None:
-            raise NoInput("nobody has labelled a sample. Label one in the flips notebook, or give audits=")
+        if (counts := labelled_sample(self.run, self.label_folders)) is None:
+            raise NoInput(
+                "nobody has labelled a sample. Label one in the flips notebook (for imported files, then give "
+                "audits='results/labels'), or give an audit file"
+            )
         return _disagreement(*counts)
 
     def _audited_labels(self, audit: Audit) -> Reading:

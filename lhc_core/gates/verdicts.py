@@ -79,7 +79,8 @@ def decide(
 ) -> Verdict:
     """Evaluate a plan's gates on a run, and read its decision table.
 
-    `audits` are checks on the judge that the run does not hold: LHC's audit files, or mappings with their keys.
+    `audits` are checks on the judge that the run does not hold: LHC's audit files, mappings with their keys,
+    or a folder of labels.
     `roles` puts other arms in the plan's roles, which makes the verdict exploratory.
     """
     plan, run = read_plan(plan), loaded(run, judge=judge)
@@ -95,7 +96,7 @@ def decide(
             remedy=f"Name the run's arms in the plan, or pass roles=. {suggest('', run.arms)}",
         )
     scores = Scores(run.scores[run.scores["status"] == "ok"], plan, cast, list(run.arms), model_arms(run))
-    readers = _Readers(scores, _with_non_answers(run, scores), JudgeChecks(run, read_audits(audits), arms))
+    readers = _Readers(scores, _with_non_answers(run, scores), JudgeChecks(run, *read_audits(audits), arms))
     results = {name: readers.evaluate(gate) for name, gate in plan.gates.items()}
     passed = {name: outcome for name, (outcome, _) in results.items()}
     gates = pd.DataFrame(

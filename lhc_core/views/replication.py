@@ -1,5 +1,7 @@
 """What the replication notebook shows."""
 
+import math
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -32,9 +34,10 @@ def _independence(repeats: pd.DataFrame) -> list[str]:
     rest = repeats[~repeats["repeating"]]
     clear = rest[rest["same_text"] <= 0.5]
     if len(clear):
+        most = clear["same_text"].max()
+        how = f"at most {math.ceil(most * 100)}% of their pairs have" if most else "no two have"
         lines.append(
-            f"The trials of {listed(clear['arm'])} look independent: at most {clear['same_text'].max():.0%} of their "
-            "pairs have the same text."
+            f"The trials of {listed(clear['arm'])} look independent: short answers aside, {how} the same text."
         )
     if len(unclear := rest.drop(clear.index)):
         lines.append(f"The answers of {listed(unclear['arm'])} are too few or too short to tell.")

@@ -7,6 +7,7 @@ import pytest
 import lhc_core as lhc
 from lhc_core.gates import read_plan
 from lhc_core.gates.casting import fill_roles
+from lhc_core.runs.store import writing
 from tests.support.planted import planted, scoring
 
 AUDITS = {"judge_stability_max_shift": 0.0, "n_samples": 100, "manual_audit_miss_rate": 0.0, "audited_task_trials": 40}
@@ -158,6 +159,15 @@ def test_audits_are_checked(workspace):
     ]:
         with pytest.raises(lhc.LhcError, match=problem):
             lhc.decide(run, audits=audits)
+
+
+def test_labels_of_imported_responses_come_as_a_folder():
+    run = planted()
+    with writing("labels", kind="labels") as writer:
+        for id_ in run.responses["id"][:4]:
+            writer.append("labels", {"response_id": id_, "correctness": int(id_[-1] != "2"), "meta_awareness": 0})
+    gate = gate_of(run, "labels", measure="label_disagreement", below=0.05)
+    assert (gate["value"], gate["status"]) == (0.25, "fail")
 
 
 def test_only_a_grave_finding_about_the_plans_arms_makes_it_not_citable():
