@@ -4,6 +4,7 @@ from .diagnostics import compare as compare
 from .diagnostics import leaderboard as leaderboard
 from .diagnostics import overlap as overlap
 from .diagnostics.comparison_result import Comparison as Comparison
+from .diagnostics.flip_table import flips as flips
 from .diagnostics.ranking import beats_all as beats_all
 from .diagnostics.ranking import ranks as ranks
 from .errors import LhcError as LhcError
