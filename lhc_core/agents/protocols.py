@@ -15,7 +15,8 @@ TEXT_RULES = (
     "To use a tool, end your reply with one JSON object like this, and wait for the result:\n"
     '{"tool": "NAME", "arguments": {"ARGUMENT": "VALUE"}}\n\nThe tools:'
 )
-TEXT_REMINDER = "Reply with only a JSON object. Copy one of these, and fill in the dots:"
+TEXT_DRILL = "Show the form of a call."
+TEXT_CUE = "\n\nYour next call, as JSON:"
 _OPENING = re.compile(r'\{\s*"(?:tool|name|arguments)"')
 _NAMED = re.compile(r'"tool"\s*:\s*"([^"]{1,80})"')
 _DECODER = json.JSONDecoder(strict=False)  # models put raw newlines inside strings
@@ -35,18 +36,23 @@ def request(
             text = text[: _find_call(text)[2]] or "(nothing)"
         elif role == "tool":
             role, text = "user", f"Result:\n{text}"
+        elif role == "user":
+            text += TEXT_CUE
         if sent[-1]["role"] == role:  # many chat templates need the roles to alternate
             text = f"{sent.pop()['content']}\n\n{text}".lstrip()
         sent.append({"role": role, "content": text})
-    if (turns := [m for m in messages if m["role"] == "assistant"]) and not turns[-1].get("tool_calls"):
-        sent[-1]["content"] += "\n".join([f"\n{TEXT_REMINDER}", *(_blank(schema["function"]) for schema in schemas)])
+    # Small models keep to the form only once they have written it, so the conversation opens with them doing so.
+    sent[1:1] = [
+        {"role": "user", "content": TEXT_DRILL},
+        {"role": "assistant", "content": _blank(schemas[0]["function"])},
+    ]
     lines = [sent[0]["content"], "", TEXT_RULES, *(_signature(schema["function"]) for schema in schemas)]
     sent[0]["content"] = "\n".join(lines).lstrip()
     return with_prefix(sent, prefix), None
 
 
 def _blank(function: Mapping[str, Any]) -> str:
-    arguments = dict.fromkeys(function["parameters"]["properties"], "...")
+    arguments = {name: about.get("enum", ["..."])[0] for name, about in function["parameters"]["properties"].items()}
     return json.dumps({"tool": function["name"], "arguments": arguments})
 
 

@@ -5,7 +5,7 @@ environments: [db, os, web, embodied, code, documents]
 levels: [0, 1]
 tasks_per_level: 1
 trials: 2
-limits: {steps: 20, tokens: 2000, nudges: 1, result_chars: 1000}
+limits: {steps: 20, tokens: 1200, nudges: 1, result_chars: 1000}
 
 arms:
   react: &smol
@@ -13,5 +13,5 @@ arms:
     serve: local
     restart: never
     protocol: text # its chat template has no tools
-    max_tokens: 48
+    max_tokens: 32
   notes: {<<: *smol, scaffold: notes}

@@ -27,7 +27,8 @@ def only(episodes):
 
 
 def turns(request):
-    return sum(message["role"] == "assistant" for message in request["messages"])
+    """The text protocol opens with a turn of ours, which shows the form of a call."""
+    return sum(message["role"] == "assistant" for message in request["messages"]) - ("tools" not in request)
 
 
 def in_turn(*replies):
@@ -53,7 +54,7 @@ def test_a_perfect_agent_succeeds_in_every_environment(endpoint, protocol):
     for request in endpoint.requests:
         assert ("tools" in request) == (protocol == "native") and request["temperature"] == 0.7
         roles = "".join(message["role"][0] for message in request["messages"])
-        assert re.fullmatch("su(at)*" if protocol == "native" else "su(au)*", roles)
+        assert re.fullmatch("su(at)*" if protocol == "native" else "su(au)+", roles)
         ids = [message["tool_call_id"] for message in request["messages"] if message["role"] == "tool"]
         assert len(set(ids)) == len(ids)
 
@@ -102,14 +103,6 @@ def test_the_text_protocol_takes_the_first_call_however_it_is_wrapped(endpoint):
     assert row["steps"] == 5 and all("Your orders" in text for text in results[:3]) and "not valid JSON" in results[3]
     assert "all is well" not in json.dumps(endpoint.requests[-1])
     assert endpoint.requests[-1]["messages"][0]["content"].startswith("/no_think")
-
-
-def test_a_nudge_in_the_text_protocol_shows_the_form_of_each_call(endpoint):
-    run(endpoint, in_turn("I would search.", ACCOUNT), arm={"protocol": "text"})
-    shown = [
-        '{"tool": "open", "arguments": {"address": "..."}}' in r["messages"][-1]["content"] for r in endpoint.requests
-    ]
-    assert shown[-3:] == [False, True, False]
 
 
 def test_an_agent_that_calls_no_tool_is_nudged_three_times(endpoint):

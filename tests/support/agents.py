@@ -38,7 +38,7 @@ def calling(request, *actions):
 
 
 def task_of(request):
-    return next(message["content"] for message in request["messages"] if message["role"] == "user")
+    return request["messages"][1 if "tools" in request else 3]["content"]
 
 
 def results_of(request):
