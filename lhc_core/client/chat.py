@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import ssl
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -72,13 +73,15 @@ class Client:
         self._reached = self._renamed = False
         self._failures = 0
         self._stopped: Stopped | None = None
-        loopback = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
+        proxied = urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1")
         self._sdk = openai.AsyncOpenAI(
             base_url=self._url,
             api_key=self._key or "none",
             max_retries=0,  # tenacity is the only retry layer
             timeout=openai.Timeout(None, connect=20),
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=not loopback),
+            http_client=openai.DefaultAsyncHttpxClient(
+                verify=_tls(self._url), follow_redirects=False, trust_env=proxied
+            ),
         )
 
     async def __aenter__(self) -> Self:
@@ -176,6 +179,13 @@ class Client:
                 ) from None
             raise Transient(f"the connection failed ({cause})") from None
         return response.status_code, response.text, response.headers
+
+
+def _tls(url: str) -> ssl.SSLContext:
+    """Loading the certificates takes 0.1 s, so plain HTTP gets a context without any, which would trust no one."""
+    import httpx2
+
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if urlsplit(url).scheme == "http" else httpx2.create_ssl_context()
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
