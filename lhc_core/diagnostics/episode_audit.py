@@ -34,6 +34,7 @@ def audit_episodes(episodes: Episodes | Run, *, length: str | None = None, edges
         *_served_differently(episodes),
         *_repeats(scored),
         *_tasks(scored),
+        *_relatives(scored),
         *_lengths(episodes, length, edges),
         *_endings(scored),
         *(Finding("import", "warning", arms, text, "") for text in episodes.cautions),
@@ -157,6 +158,18 @@ def _tasks(scored: pd.DataFrame) -> Iterator[Finding]:
             tuple(sets),
             f"The arms were not scored on the same tasks: {shared:,} of {total:,} are common to all{clash}.",
             "Compare arms by the paired effect, which uses only the tasks that both have.",
+        )
+
+
+def _relatives(scored: pd.DataFrame) -> Iterator[Finding]:
+    """The horizon notebook extends one base task to every level."""
+    if "base_task" in scored and 0 < (bases := scored["base_task"].nunique()) < (tasks := scored["task"].nunique()):
+        yield Finding(
+            "related_tasks",
+            "note",
+            arms_of(scored),
+            f"The {tasks:,} tasks are {counted(bases, 'base task')} at several levels, and are taken as independent.",
+            "Where base tasks differ much in difficulty, an interval that pools levels is too narrow.",
         )
 
 

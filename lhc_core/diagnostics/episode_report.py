@@ -130,6 +130,13 @@ def _sentence(report: ReliabilityReport, rows: pd.DataFrame) -> str:
     said = [_about(report, row) for row in ranked.head(ARMS_IN_WORDS).to_dict("records")]
     if len(ranked) > ARMS_IN_WORDS:
         said.append(f"The tables give {counted(len(ranked) - ARMS_IN_WORDS, 'more arm')}.")
+    if (effects := report.tables.get("paired effect")) is not None:
+        overall = effects[(effects["metric"] == "pass@1") & (effects["bucket"] == "all") & effects["low"].notna()]
+        said += [
+            f"Task by task, {row.arm} less {row.other} is {row.estimate * 100:+.1f} points "
+            f"({row.low * 100:+.1f} to {row.high * 100:+.1f}): {row.note}."
+            for row in (overall.itertuples() if len(overall) <= ARMS_IN_WORDS else ())
+        ]
     if is_steps_taken(rows, report.length):
         said.append("Length here is what the agent spent, which failure itself changes.")
     if lost := int((rows["status"] != "ok").sum()):

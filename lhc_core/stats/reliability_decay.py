@@ -77,7 +77,9 @@ def vaf(buckets: Buckets, *, variant: str = "ends", by: By = None) -> pd.DataFra
     for key, tasks in groups(_tasks(buckets, keys), keys):
         top, bottom = (tasks.loc[tasks["bucket"].isin(side), "rate"].dropna() for side in (long, short))
         ratio, note = _NOTHING._replace(n=len(top) + len(bottom)), too_few(len(top), len(bottom))
-        if len(bottom) > 1 and bottom.nunique() == 1:
+        if top.empty or bottom.empty:
+            note = f"no scored task is {' or '.join(long if top.empty else short)}; edges= sets other buckets"
+        elif len(bottom) > 1 and bottom.nunique() == 1:
             note = "undefined: every short task has the same pass@1"
         elif min(len(top), len(bottom)) > 1:
             ratio = _ratio(_variance(top), _variance(bottom))

@@ -191,6 +191,15 @@ def entropy_trace(
     return ax
 
 
+def detector_power(report: ReliabilityReport) -> None:
+    """In two tables, since one is too wide to read."""
+    if (table := report.tables.get("detector power")) is None:
+        not_computed("detector power", report.missing["detector power"])
+        return
+    estimates(table.loc[:, :"false_alarms"], "precision is the share of a detector's alarms that were failures.")
+    estimates(table[["arm", "detector"]].join(table.loc[:, "power":]), "Power to predict failure, beside length alone.")
+
+
 def calibration(report: ReliabilityReport, false_alarms: float) -> None:
     if (theta := report.calibrated_theta) is None:
         not_computed("calibrated theta", report.missing["calibrated theta"])

@@ -27,7 +27,14 @@ def steps_html(trajectory: Trajectory, *, step: int | None = None, quotation: st
         for event in items:
             events.setdefault(event["step"], []).append(f"{word}: {event.get('detail') or event.get('kind', '')}")
     blocks = [
-        _step(number, list(group), events.get(number, []), quotation if number == step else None, focus=step)
+        _step(
+            number,
+            list(group),
+            events.get(number, []),
+            quotation if number == step else None,
+            focus=step,
+            blamed=bool(quotation),
+        )
         for number, group in groupby(passages(trajectory), key=lambda passage: passage.step)
     ]
     if step and step > 3:
@@ -41,7 +48,9 @@ def _fold(title: str, body: str, *, is_open: bool = False, edge: str = "#ccc") -
     return f'<details{" open" if is_open else ""} style="{frame}">{summary}{body}</details>'
 
 
-def _step(number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: int | None) -> str:
+def _step(
+    number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: int | None, blamed: bool
+) -> str:
     gist = " ".join(next((p for p in texts if p.speaker == "agent"), texts[0]).text[:300].split())[:90]
     flag = " [tool error]" if any(p.speaker.startswith("error from") for p in texts) else ""
     body = "".join(f"<div><i>{show.escape(event)}</i></div>" for event in events)
@@ -52,7 +61,7 @@ def _step(number: int, texts: list[Passage], events: list[str], quotation: str |
         f"Step {number}{flag}: {gist}",
         body,
         is_open=focus in (None, number),
-        edge="#c0392b" if focus == number else "#ccc",
+        edge="#c0392b" if blamed and focus == number else "#ccc",
     )
 
 

@@ -204,6 +204,10 @@ def test_columns_can_be_named_and_a_misspelt_one_is_an_error():
         load("t.csv", columns={"Ticket No": "task"})
 
 
+def test_a_very_long_number_keeps_its_digits():
+    assert column(load([{"success": True, "span": 10**400 + 1}, {"success": True}]), "span") == [str(10**400 + 1), None]
+
+
 def test_a_dataframe_with_numpy_values_and_arrays_of_messages():
     frame = pd.DataFrame(THREE).assign(task=[1.0, 2.0, np.nan], success=pd.array([True, None, False]))
     frame["messages"] = [np.array(messages) for messages in frame["messages"]]

@@ -47,6 +47,7 @@ def test_sound_episodes_raise_no_finding():
         ([{"success": "maybe"}], "malformed_records", "warning"),
         ([{"arm": "a", "success": True}], "no_task_ids", "warning"),
         (trials(99, "100", minutes=1), "uneven_trials", "note"),
+        (trials(99, "10", base_task="b"), "related_tasks", "note"),
         (trials(99, "10"), "missing_length", "warning"),
         (trials(0, "10", arm="b"), "underpowered", "warning"),
         (trials(0, "10", arm="b"), "different_tasks", "warning"),
@@ -101,6 +102,16 @@ def test_the_answer_claims_a_decay_only_when_the_tasks_show_one():
     assert "99.9% of tries" in reliability_report(load(trials("t", "1" * 999 + "0"))).sentence
 
 
+def test_our_own_arms_are_compared_in_the_order_of_the_study_however_their_episodes_ended():
+    with writing("run", kind="episodes") as writer:
+        for arm in ("react", "notes"):
+            writer.append("arms", {"name": arm, "identity": {}})
+        for arm, results in {"notes": "11", "react": "10"}.items():
+            for record in (r for n in range(30) for r in trials(n, results, arm=arm, model="m", scaffold=arm)):
+                writer.append("episodes", record)
+    assert "notes less react is +50.0 points" in reliability_report(load("run")).sentence
+
+
 @pytest.mark.parametrize(
     "records",
     [
@@ -119,6 +130,7 @@ def test_odd_data_still_gives_every_view(records, capsys):
     assert len(report.tables) + len(report.missing) == 24 - (report.calibrated_theta is not None)
     reliability.tables(report, dict.fromkeys([*report.tables, *report.missing], ""))
     reliability.left_out(episodes)
+    reliability.detector_power(report)
     drawn = [
         reliability.decay_curves(report, n) for n in ("rdc", "pass@1 by length", "gds by length") if n in report.tables
     ]

@@ -150,6 +150,8 @@ class _Reader:
                 field=problems[0]["where"],
                 remedy="Mend them, name the fields with columns=, or give a mapping function.",
             )
+        if order := {name: n for n, name in enumerate(opened.arms)}:  # our own runs store episodes as they end
+            rows.sort(key=lambda row: (order.get(row["arm"], len(order)), row["task"] or "", row["trial"] or 0))
         if left_out:
             self.notes.append(f"{label}: the mapping function left out {left_out:,} records.")
         if arm is not None and rows and all(row["arm"] != text(arm, "arm") for row in rows):
@@ -199,7 +201,7 @@ class _Reader:
         outcomes = _frame(rows)
         return Episodes(
             outcomes=outcomes,
-            sources=as_named(item[0] for item in [*self.read_so_far, *self.passed_over]),
+            sources=as_named([*(item[0] for item in self.read_so_far), *(item[0] for item in self.passed_over)]),
             problems=table(problems, PROBLEM_COLUMNS),
             calls={row["id"]: row[_PRIVATE][0] for row in rows if _PRIVATE in row},
             places={row["id"]: row[_PRIVATE][1] for row in rows if _PRIVATE in row},

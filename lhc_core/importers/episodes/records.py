@@ -23,7 +23,7 @@ def read_row(record: Record, threshold: float | None) -> Record:
         problem = f"has format_version {version}, and this version reads up to {FORMAT_VERSION}"
         raise LhcError(problem, remedy="Upgrade the workbench.")
     row: Record = {
-        key: value
+        key: str(value) if isinstance(value, int) and abs(value) > 2**53 else value  # a float would lose its digits
         for key, value in record.items()
         if key not in fields.NAMES and key not in OUTCOME_COLUMNS and isinstance(value, str | int | float)
     }

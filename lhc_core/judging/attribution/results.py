@@ -65,10 +65,12 @@ class Attributions:
         if not failed:
             return "No episode failed, so there is nothing to attribute."
         among = (
-            f"{failed:,} failures" if len(self.table) == failed else f"a sample of {len(self.table):,} of {failed:,}"
+            f"{failed:,} failure{'s' * (failed > 1)}"
+            if len(self.table) == failed
+            else f"a sample of {len(self.table):,} of {failed:,}"
         )
         words = {
-            UNATTRIBUTED: "it abstained on {}" if self.judge == RULES else "{} are unattributed",
+            UNATTRIBUTED: "it abstained on {}" if self.judge == RULES else "it left {} unattributed",
             "error": "the request failed for {}",
             "not asked": "it has not been asked about {}",
             "no messages": "{} have no agent messages to read",

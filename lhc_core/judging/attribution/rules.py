@@ -65,7 +65,7 @@ def attribute_by_rules(trajectory: Trajectory, redact: Redact) -> Record:
     logged = [*_disturbances(trajectory, calls, texts), *_drops(trajectory, texts), *_loops(calls)]
     signs = [*sorted(logged, key=lambda sign: sign.step), *_ignored_errors(trajectory, calls)]
     if not signs:
-        reason = "The log shows no loop, ignored tool error, dropped context or injected disturbance."
+        reason = "The log shows no loop, ignored tool error, dropped context, or disturbance that was not overcome."
         return {"status": UNATTRIBUTED, "reason": reason}
     first = signs[0]
     return {
