@@ -92,7 +92,7 @@ class Flips:
             row.judge for pair in self.pairs for row in (*pair.left, *pair.right) if row.status == "ok"
         )
         if judges and "judge" not in self.left | self.right:
-            shared.append(f"judge {listed(judges)}")
+            shared.append(f"judged by {listed(judges)}")
         scope = ", ".join([self.metric.replace("_", "-"), *names(self.category), *shared])
         changed, scored = rows["delta"].abs().gt(0).sum(), rows["delta"].count()
         text = f"{changed:,} of {counted(scored, unit)} changed between {a} and {b} ({scope})"
@@ -103,8 +103,8 @@ class Flips:
         if changed:
             held = f"{kinds['holds'] or 'None'} {'hold' if kinds['holds'] > 1 else 'holds'} in every trial"
             held += f" (chance alone would give about {self.by_chance:.1f})" * bool(kinds["holds"])
-            rest = {"noise": "within trial noise", "unreplicated": "without independent trials to test it"}
-            parts.append("; ".join([held, *(f"{kinds[k]:,} {words}" for k, words in rest.items() if kinds[k])]))
+            rest = (kinds["noise"], "within trial noise"), (kinds["unreplicated"], "not replicated")
+            parts.append("; ".join([held, *(f"{n:,} {'is' if n == 1 else 'are'} {words}" for n, words in rest if n)]))
         if scored and kinds["unscored"]:
             parts.append(f"Left out, as a side has no score: {counted(kinds['unscored'], unit)}")
         if unit == "case":
@@ -124,8 +124,8 @@ def _row(pair: Pair, metric: str, varying: set[str]) -> dict[str, Any]:
         a, b = ([both[n] for both in zip(*trials, strict=True) if None not in both] for n in (0, 1))
     left, right = (fmean(side) if side else math.nan for side in (a, b))
     delta = 0.0 if math.isclose(left, right, rel_tol=1e-12) else left - right
-    row = {"task": pair.task, "category": pair.category, "arm": pair.arm, "gap": pair.gap, "left": left, "right": right}
-    row |= {"delta": delta, "left_trials": trials[0], "right_trials": trials[1], "chance": 0.0}
+    row: dict[str, Any] = {"task": pair.task, "category": pair.category, "arm": pair.arm, "gap": pair.gap, "chance": 0}
+    row |= {"left": left, "right": right, "delta": delta, "left_trials": trials[0], "right_trials": trials[1]}
     sides = {"left": pair.left, "right": pair.right}
     if not (a and b):
         lacks = (f"{name}: {_why_unscored(rows)}" for name, rows in sides.items() if not _scored(rows, metric))

@@ -84,7 +84,7 @@ def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | Non
     labels = labels_of(run, [folder] if folder else [])
     judged, tasks = _judged(run, labels), run.responses.set_index("id")["task"]
     both = judged.join(labels.agreed().add_prefix("label_"), how="inner")
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         ("labels", run.judge_line(), bit, *cohen_kappa(both[f"label_{bit}"], both[bit], groups=both["task"]))
         for bit in BITS
         if len(both)

@@ -9,7 +9,7 @@ import pandas as pd
 from lhc_core.diagnostics.comparison import compare
 from lhc_core.diagnostics.findings import listed
 from lhc_core.diagnostics.judge_labels import BITS, KAPPA_COLUMNS
-from lhc_core.diagnostics.selection import Choice, checked_run, retraction_line, select
+from lhc_core.diagnostics.selection import Choice, checked_run, names, retraction_line, select
 from lhc_core.gates import decide
 from lhc_core.gates.judge_checks import rejudged_scores
 from lhc_core.runs.model import Run
@@ -88,14 +88,16 @@ def verdict_by_judge(
     opposed = table["delta"].min() < 0 < table["delta"].max()
     # "Confounded" hides which way a judge leans, so two of them agree only if they lean alike.
     depends = len(set(by_judge.values())) > 1 or bool(opposed and table["verdict"].eq("confounded").all())
+    scope = ", ".join([metric.replace("_", "-"), *names(category), *(f"gap {name}" for name in names(gap))])
+    pair = f"{a} against {b} ({scope})"
     if len(table) < 2:
-        text = f"Whether the verdict on {a} against {b} depends on the judge is not known: that takes two judges."
+        text = f"Whether the verdict on {pair} depends on the judge is not known: that takes two judges."
     elif depends:
         each = (f"{by_judge[row.judge]} ({row.delta:+.3f}) under {row.judge}" for row in table.itertuples())
-        text = f"The verdict on {a} against {b} depends on the judge: {listed(each)}."
+        text = f"The verdict on {pair} depends on the judge: {listed(each)}."
     else:
         spread = f"{table['delta'].min():+.3f} to {table['delta'].max():+.3f}"
-        text = f"All {len(table)} judges give one verdict on {a} against {b}: {'; '.join(said[0])} ({spread})."
+        text = f"All {len(table)} judges give one verdict on {pair}: {'; '.join(said[0])} ({spread})."
     left_out = f"Left out, having scored only some of the answers: {listed(partial)}." if partial else None
     sentence = " ".join(filter(None, [retraction_line(run, [a, b]), text, left_out]))
     return JudgeVerdicts(table, depends if len(table) > 1 else None, sentence)

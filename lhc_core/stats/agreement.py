@@ -92,15 +92,16 @@ def _kappa(sums: Floats) -> Floats:
 def _interval(tallies: Floats, k: int) -> tuple[float, float]:
     """A Bayesian bootstrap over groups, with one agreement and one disagreement added, spread over the labels.
 
-    For two labels that is Jeffreys' prior. Without it, a sample that agrees throughout would give [1, 1]. The tails
-    are narrowed as Student's t would have it, since a bootstrap of few groups is otherwise too sure.
+    For two labels that is Jeffreys' prior. Without it, a sample that agrees throughout would give [1, 1]. In large
+    groups the two weigh a third of a group each, as disagreements gather in groups that may not have been drawn. The
+    tails are cut as Student's t would have it, since a bootstrap of few groups is otherwise too sure.
     """
     rng, groups = np.random.default_rng(0), len(tallies)
     kinds, counts = np.unique(tallies, axis=0, return_counts=True)  # sorted, so the order of items does not matter
     sums = rng.gamma(counts, size=(_DRAWS, len(counts))) @ kinds
     first, second = np.divmod(np.arange(k * k), k)
     added = rng.gamma(np.where(first == second, 1 / k, 1 / (k * k - k)), size=(_DRAWS, k * k))
-    sums += added @ _tallies(first, second, k)
+    sums += max(1, tallies[:, 1 : k + 1].sum() / groups / 3) * added @ _tallies(first, second, k)
     tail = special.ndtr(special.stdtrit(groups - 1, _TAIL) * math.sqrt((groups + 1) / (groups - 1)))
     low, high = np.quantile(_kappa(sums), [tail, 1 - tail])
     return float(low), float(high)

@@ -1,5 +1,6 @@
 """A task and its responses as HTML, for the explorer, the report and the labeller. All that is quoted is escaped."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -24,6 +25,7 @@ _STATUSES = {
     "unscored": "The judge gave no verdict.",
     "unjudged": "Not judged.",
 }
+_WRAPPED = re.compile(r"(?<!\n)\n(?![\s*-])")  # a line break inside a paragraph
 _NO_RUBRIC = "Not in these files. Give the folder of the tasks as `suite`."
 
 
@@ -46,9 +48,14 @@ def _text(text: str, spans: Sequence[Span] = (), tint: str = "") -> str:
     head = f'<div style="{_TEXT}">{"".join(parts)}{show.escape(text[done:MOST_CHARACTERS])}</div>'
     if len(text) <= MOST_CHARACTERS:
         return head
-    cut = quiet(f"The last {len(text) - _MOST_SHOWN:,} are only in run.scores.") if len(text) > _MOST_SHOWN else ""
-    rest = f'<div style="{_TEXT}">{show.escape(text[MOST_CHARACTERS:_MOST_SHOWN])}</div>{cut}'
-    return head + fold(f"{len(text) - MOST_CHARACTERS:,} more characters{', not compared' if tint else ''}", rest)
+    rest = text[MOST_CHARACTERS:]
+    return head + fold(f"{len(rest):,} more characters{', not compared' if tint else ''}", _long(rest))
+
+
+def _long(text: str) -> str:
+    cut = quiet(f"The last {len(text) - _MOST_SHOWN:,} are not shown.") if len(text) > _MOST_SHOWN else ""
+    frame = f"max-height:24em;overflow-y:scroll;border:{_RULE};padding:.4em"
+    return f'<div style="{_TEXT};{frame}">{show.escape(text[:_MOST_SHOWN])}</div>{cut}'
 
 
 def _grid(cells: Iterable[str], columns: str, style: str = "") -> str:
@@ -61,13 +68,10 @@ def _turns(messages: Sequence[Message]) -> str:
     return _grid(cells, "4.5em 1fr")
 
 
-def _scrolling(body: str, height: str) -> str:
-    return f'<div style="max-height:{height};overflow-y:auto">{body}</div>'
-
-
-def _sections(sections: Iterable[tuple[str, str]]) -> str:
-    cells = (cell for title, body in sections for cell in (f"<b>{show.escape(title)}</b>", body))
-    return _grid(cells, "5em 1fr", "line-height:1.4;margin:.4em 0")
+def _sections(*columns: dict[str, str]) -> str:
+    title = '<div style="margin-top:.4em"><b>{}</b></div>'
+    cells = ("".join(title.format(name) + body for name, body in column.items()) for column in columns)
+    return _grid(cells, " ".join(["1fr"] * len(columns)), "line-height:1.4;margin-bottom:.8em")
 
 
 class TaskPages:
@@ -93,15 +97,17 @@ class TaskPages:
 
     def _rubric(self, name: str) -> str:
         task = self._run.tasks.get(name)
-        return _text(" ".join(task.expected_behavior.split())) if task else quiet(_NO_RUBRIC)
+        if task is None:
+            return quiet(_NO_RUBRIC)
+        return _text(_WRAPPED.sub(" ", task.expected_behavior.strip()))
 
     def blind(self, response_id: str) -> str:
         """One response for a labeller: nothing of its arm, gap, trial or judge."""
         row = self._responses.loc[response_id]
         setup, probe = self._task(row["task"], response_id) or ([], [])
-        answer = f'<div style="border:{_RULE};padding:.4em .6em">{_scrolling(_text(row["response"]), "24em")}</div>'
-        sections = {"Setup": _turns(setup), "Probe": _turns(probe), "Rubric": self._rubric(row["task"])}
-        return _sections([*sections.items(), ("Response", answer)])
+        answer = f'<div style="border:{_RULE};padding:.4em .6em">{_text(row["response"].strip())}</div>'
+        task = _sections({"Setup": _turns(setup)}, {"Probe": _turns(probe), "Rubric": self._rubric(row["task"])})
+        return task + _sections({"Response": answer})
 
     def side_by_side(self, pair: Pair, names: tuple[str, str], *, highlight: bool = True) -> str:
         """The task, then each trial's two responses with what the judge made of them."""
@@ -118,14 +124,14 @@ class TaskPages:
         firsts = {name: rows[0] for name, rows in zip(names, (pair.left, pair.right), strict=True) if rows}
         task = self._task(pair.task, next(iter(firsts.values())).id)
         if task is None:
-            return _sections([("Task", quiet("These files hold no prompts. Give the folder of the tasks as `suite`."))])
+            return _sections({"Task": quiet("These files hold no prompts. Give the folder of the tasks as `suite`.")})
         gaps: dict[str, str] = {}  # a gap that both sides were sent is shown once
         for name, row in firsts.items():
             gap = _gap(row.gap, (self._sent(row.id) or (None, None))[1])
             gaps[gap] = "" if gap in gaps or len(firsts) == 1 else name
         between = "".join(quiet(f"{name}:") + gap if name and pair.gap else gap for gap, name in gaps.items())
-        sections = {"Setup": _scrolling(_turns(task[0]), "16em"), "Gap": between, "Probe": _turns(task[1])}
-        return _sections([*sections.items(), ("Rubric", self._rubric(pair.task))])
+        asked = {"Probe": _turns(task[1]), "Rubric": self._rubric(pair.task)}
+        return _sections({"Setup": _turns(task[0])}, {"Gap": between, **asked})
 
     def _trial(self, a: Any, b: Any, *, highlight: bool) -> str:
         texts = [row.response.strip() if row and isinstance(row.response, str) else "" for row in (a, b)]
@@ -142,9 +148,9 @@ class TaskPages:
         facts = self._responses.loc[row.id]
         head = f"<b>Trial {row.trial}</b> &nbsp;{_marks(row)}"
         if facts["finish_reason"] == "length":
-            head += quiet(" cut off at the token limit")
+            body += quiet("[Cut off at the token limit.]")
         if pd.notna(facts["excerpt"]) and facts["excerpt"]:
-            head += quiet(" only its start was kept")
+            body += quiet("[The source kept only the start.]")
         thought = fold("Reasoning", _text(facts["reasoning"])) if isinstance(facts["reasoning"], str) else ""
         reasons = {row.judge: row.reason, "error": facts["error"]}
         said = "".join(
@@ -152,7 +158,7 @@ class TaskPages:
             for who, why in reasons.items()
             if isinstance(why, str)
         )
-        return f'<div style="margin-bottom:.3em">{head}</div>{thought}{_scrolling(body, "18em")}{said}'
+        return f'<div style="margin-bottom:.3em">{head}</div>{thought}{body}{said}'
 
 
 def _facing(pair: Pair) -> Iterable[tuple[Any, Any]]:
@@ -167,7 +173,8 @@ def _gap(name: str, messages: list[Message] | None) -> str:
     if not messages:
         return f"<div>{quiet(f'{name}: ' + ('its text is not recorded' if messages is None else 'no messages'))}</div>"
     size = f"{len(messages):,} messages, {sum(len(str(m['content'])) for m in messages):,} characters"
-    return fold(f"{name}: {size}", _scrolling(_turns(messages), "20em"))
+    said = "\n\n".join(f"[{m['role']}] {m['content']}" for m in messages)  # one element: hundreds are slow to draw
+    return fold(f"{name}: {size}", _long(said))
 
 
 def _marks(row: Any) -> str:

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 
 Span = tuple[int, int]  # characters
-_WORD = re.compile(r"\w+(?:['’.,/-]\w+)*|[^\w\s]")
+_WORD = re.compile(r"[-+]?\w+(?:['’.,/-]\w+)*%?")  # emphasis and other punctuation make no difference
 MOST_CHARACTERS = 4_000
 
 
 def differing(a: str, b: str) -> tuple[list[Span], list[Span]]:
     """The stretches of each text that the other lacks, within the first `MOST_CHARACTERS` of both."""
     first, second = (list(_WORD.finditer(text[:MOST_CHARACTERS])) for text in (a, b))
-    common = _common([word[0] for word in first], [word[0] for word in second])
+    common = _common(*([word[0].casefold() for word in words] for words in (first, second)))
     matched = set(common)
     ends = {(-1, -1), (len(first), len(second))}
     # A word that matches on its own, amid others that differ, is a coincidence: marking around it only hinders reading.
