@@ -84,8 +84,22 @@ def read_yaml(path: StrPath) -> Any:
             f"is not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', error)}",
             file=path,
             field=f"line {mark.line + 1}" if mark else None,
-            remedy="Give each key once, indent with spaces, and quote text that holds ':' or '#'.",
+            remedy=_yaml_remedy(text),
         ) from None
+
+
+def _yaml_remedy(text: str) -> str:
+    """What pasting from a web page or an editor's default leaves behind cannot be seen, so it is named."""
+    causes = {
+        r"^```": "remove the Markdown fence",
+        r"^ *\t": "indent with spaces, not tabs",
+        r"^[ -]*([\w-]+:)?\xa0": "replace the no-break space with a plain one",
+    }
+    for pattern, remedy in causes.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"On line {line}, {remedy}."
+    return "Give each key once, indent with spaces, and quote text that holds ':' or '#'."
 
 
 def _check_size(text: str, path: StrPath) -> None:

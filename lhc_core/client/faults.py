@@ -15,7 +15,7 @@ LONGEST_WAIT = 300  # seconds of Retry-After that we will sit out
 
 _NO_CREDIT = r"insufficient.(quota|credit|balance|fund)|credit balance|out of credit|credits? (is |are )?exhausted"
 _NO_MODEL = r"model_not_found|(unknown|invalid|no such|not a valid) model|model\b.{0,80}(not found|does not exist)"
-_TOO_LONG = r"context.?(length|window|size)|maximum.{0,20}(length|tokens)|too long|too many tokens|max_model_len"
+_TOO_LONG = r"\bcontext.?(length|window|size)|maximum.{0,20}(length|tokens)|too long|too many tokens|max_model_len"
 
 
 class Stopped(LhcError):
@@ -83,8 +83,9 @@ def classify(status: int, text: str, headers: Mapping[str, str], request: Mappin
     if refused and "max_tokens" in request and says("max_completion_tokens"):
         return RenameMaxTokens()
     if refused:
-        for key in request.keys() - {"model", "messages", "tools"}:
-            if key == parameter or says(rf"\b{re.escape(key)}\b"):
+        complaint = message.removeprefix("Provider returned error")  # a router's preamble, not about the field
+        for key in sorted(request.keys() - {"model", "messages", "tools"}, key=lambda key: (key != parameter, key)):
+            if key == parameter or re.search(rf"\b{re.escape(key)}\b", complaint, re.IGNORECASE):
                 if key == "seed":
                     return stop(".send_seed", "The server refuses a seed. Set 'send_seed: false'.")
                 return stop("", f"The server refuses {key}={request[key]!r}. Change it or remove it in the study.")

@@ -36,7 +36,8 @@ def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
     if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):
         raise Transient("the reply has no choices")
     if choice.get("error") or choice.get("finish_reason") == "error":
-        raise Transient(f"the provider failed in mid-answer: {str(choice.get('error') or 'no cause given')[:300]}")
+        cause = _label(str(choice.get("error") or "no cause given")[:300])
+        raise Transient(f"the provider failed in mid-answer: {cause}")
 
     text, thought = split_reasoning(_text(message.get("content")) or _text(message.get("refusal")))
     thoughts = (_text(message.get("reasoning") or message.get("reasoning_content")), _thinking_parts(message), thought)
@@ -87,7 +88,10 @@ def _thinking_parts(message: dict[str, Any]) -> str:
 
 
 def _label(value: Any) -> str | None:
-    return value if isinstance(value, str) and value else None
+    """Text that is used as a key and shown in messages, so with control characters and lone surrogates escaped."""
+    if not (isinstance(value, str) and value):
+        return None
+    return value if value.isprintable() else ascii(value)[1:-1]
 
 
 def _count(value: Any) -> int | None:

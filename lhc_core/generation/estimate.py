@@ -9,12 +9,13 @@ from lhc_core.errors import LhcError
 from lhc_core.generation.workload import Workload
 from lhc_core.judging.rubric import messages_for
 from lhc_core.judging.stage import Judge, name_judge
-from lhc_core.runs.folder import read_identities
+from lhc_core.runs.folder import judges_with_scores, read_tasks
 from lhc_core.runs.store import Record, Store, is_run_folder
 from lhc_core.scheduling.preflight import characters
 from lhc_core.scheduling.spending import cost
 from lhc_core.study import Endpoint, Study
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
+from lhc_core.tasks.schema import Task
 from lhc_core.workspace import StrPath
 
 ASSUMED_ANSWER = 1000  # tokens, where no max_tokens bounds it
@@ -39,7 +40,8 @@ def dry_run(study: StrPath | Mapping[str, Any], out: StrPath | None = None) -> p
         store = Store(folder) if folder and is_run_folder(folder) else None
         stored = work.stored(store)
         rows = []
-        answers = _unjudged(work, store) if store else []  # (task, tokens)
+        tasks = {**(read_tasks(store) if store else {}), **work.tasks}
+        answers = _unjudged(work, tasks, store) if store else []  # (task, tokens)
     except LhcError as error:
         raise plan.error(error) from None
     for arm in plan.arms:
@@ -50,7 +52,7 @@ def dry_run(study: StrPath | Mapping[str, Any], out: StrPath | None = None) -> p
             sent = sum(job.prompt.characters for job in jobs) // CHARS_PER_TOKEN
             rows.append(_row(arm, spec, len(jobs), sent, length))
     if isinstance(work.judge, Endpoint):
-        sizes = {id_: characters(messages_for(task, "")) // CHARS_PER_TOKEN for id_, task in work.tasks.items()}
+        sizes = {id_: characters(messages_for(task, "")) // CHARS_PER_TOKEN for id_, task in tasks.items()}
         sent = sum(sizes[task] + tokens for task, tokens in answers)
         rows.append(_row("judge", work.judge, len(answers), sent, work.judge.max_tokens or ASSUMED_VERDICT))
     columns = ["calls", "prompt_tokens", "completion_tokens", "cost"]
@@ -63,7 +65,7 @@ def _row(name: str, spec: Endpoint, calls: int, sent: int, length: int) -> Recor
     return {"name": name, "calls": calls, "prompt_tokens": sent, "completion_tokens": calls * length, "cost": price}
 
 
-def _unjudged(work: Workload, store: Store) -> list[tuple[str, int]]:
-    name, _ = name_judge(work.judge, read_identities(store, "judges"))
-    answers = Judge(work.judge, name, work.tasks, lambda _: None).unsettled(store)
+def _unjudged(work: Workload, tasks: Mapping[str, Task], store: Store) -> list[tuple[str, int]]:
+    name, _ = name_judge(work.judge, judges_with_scores(store))
+    answers = Judge(work.judge, name, tasks, lambda _: None).unsettled(store)
     return [(answer.task, len(answer.text) // CHARS_PER_TOKEN) for answer in answers]

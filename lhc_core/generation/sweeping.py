@@ -10,14 +10,21 @@ from lhc_core.generation import parser_baseline
 from lhc_core.generation.workload import Job, Workload
 from lhc_core.judging.stage import Answer, Judge, name_judge
 from lhc_core.records.locks import locks_in_force
-from lhc_core.runs.folder import KIND, read_identities, read_run, write_identity, write_tasks
+from lhc_core.runs.folder import (
+    KIND,
+    judges_with_scores,
+    read_identities,
+    read_run,
+    read_tasks,
+    write_identity,
+    write_tasks,
+)
 from lhc_core.runs.model import Identity, Run
 from lhc_core.runs.store import Record, Writer, new_id, now, writing
 from lhc_core.scheduling import Here, Unit, host, preflight, register, run_sync, together
 from lhc_core.scheduling.progress import bar, duration, say
 from lhc_core.scheduling.sessions import Session, machines, session_record
 from lhc_core.study import Endpoint, Study
-from lhc_core.tasks.schema import Task
 from lhc_core.workspace import StrPath
 
 PARSER: Identity = {
@@ -47,7 +54,7 @@ def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, pro
     except LhcError as error:
         raise plan.error(error) from None
     run = read_run(folder)
-    session.report(session.judge.unscored_line(), run.holes_line())
+    session.report(session.judge.unscored_line(), run.holes_line(), work.surplus_line(session.stored))
     return run
 
 
@@ -67,6 +74,7 @@ class _Sweep(Session):
         self.stored = work.stored(writer)
         super().__init__(work.study, writer, work.meter(), self.stored.served)
         self.judged = 0
+        self.unconfirmed = {arm for arm, spec in work.models.items() if spec.base_url}  # as the model that it was
         self.prompts = {record["hash"] for record in writer.read("prompts")}
         self.bar = bar("answers", 0, shown=False)
 
@@ -98,9 +106,8 @@ class _Sweep(Session):
 
     def _open(self) -> list[Answer]:
         """Record this call and its judge. Returns the stored answers that the judge has yet to settle."""
-        judges = read_identities(self.writer, "judges")
-        name, identity = name_judge(self.work.judge, judges)
-        if judges.get(name) != identity:
+        name, identity = name_judge(self.work.judge, judges_with_scores(self.writer))
+        if read_identities(self.writer, "judges").get(name) != identity:
             write_identity(self.writer, "judges", name, identity)
         write_tasks(self.writer, self.work.tasks.values())
         suite = self.work.suite.hash
@@ -110,8 +117,10 @@ class _Sweep(Session):
         self.id = record["id"]
         self.writer.append("sessions", record)
 
-        tasks = {record["task"]["id"]: Task.model_validate(record["task"]) for record in self.writer.read("tasks")}
-        self.judge = Judge(self.work.judge, name, tasks, self._store_judgement)
+        self.judge = Judge(self.work.judge, name, read_tasks(self.writer), self._store_judgement)
+        task_of = {response["id"]: response["task"] for response in self.writer.read("responses")}
+        for withdrawal in self.judge.withdrawals(self.writer.read("judgements"), task_of):
+            self.writer.append("judgements", withdrawal)
         if self.study.budget:
             for response in self.writer.read("responses"):
                 self.meter.add(response["arm"], response)
@@ -126,10 +135,14 @@ class _Sweep(Session):
         seconds: dict[str, float | None] = {}
 
         async def one(unit: Unit[Job]) -> None:
+            # A request that has failed before says nothing of an arm that has answered others.
+            proven = unit.name in self.stored.served
+            again = [job for job in unit.jobs if proven and job.cell in self.stored.failed]
+            fresh = replace(unit, jobs=[job for job in unit.jobs if not (proven and job.cell in self.stored.failed)])
             jobs, seconds[unit.name] = await preflight.try_out(
-                where, unit, ask, self._store_first, lambda job: job.prompt.characters
+                where, fresh, ask, self._store, lambda job: job.prompt.characters, proven=proven
             )
-            left[unit.name] = replace(unit, jobs=jobs)
+            left[unit.name] = replace(unit, jobs=[*jobs, *again])
 
         await together(*(one(unit) for unit in units if unit.spec.base_url))
         if units:
@@ -141,7 +154,8 @@ class _Sweep(Session):
             local = sum(seconds[unit.name] or 0 for unit in units if unit.spec.serve)
             total = duration(max(local, *(value or 0 for value in seconds.values())))
             requests = sum(len(unit.jobs) for unit in left.values())
-            say(f"Preflight passed. {requests:,} requests to go: about {total} at the longest prompt's pace.")
+            bound = "at most about" if local else "about"  # a local model is timed alone, and then runs in batches
+            say(f"Preflight passed. {requests:,} requests to go: {bound} {total} at the longest prompt's pace.")
         return [left[unit.name] for unit in units]
 
     async def _generate(self, where: Here, units: list[Unit[Job]]) -> None:
@@ -159,11 +173,10 @@ class _Sweep(Session):
                 await together(arms(), self.judge.run(self.study.concurrency, self.halted))
         self.stops += filter(None, [self.judge.stopped])
 
-    def _store_first(self, job: Job, reply: Record) -> None:
-        self.check_served(job.arm, reply)
-        self._store(job, reply)
-
     def _store(self, job: Job, reply: Record) -> None:
+        if job.arm in self.unconfirmed and reply["served_model"]:
+            self.check_served(job.arm, reply)
+            self.unconfirmed.remove(job.arm)
         prompt = job.prompt
         if prompt.hash not in self.prompts:
             self.writer.append("prompts", {"hash": prompt.hash, "messages": prompt.messages})

@@ -8,6 +8,7 @@ from lhc_core.errors import LhcError
 from lhc_core.generation.prompts import Prompt, prompts_for
 from lhc_core.hashing import derive_seed
 from lhc_core.judging.stage import Spec
+from lhc_core.runs.folder import own_records, planned_cells, read_tasks
 from lhc_core.runs.store import Record, Store
 from lhc_core.scheduling.spending import Meter
 from lhc_core.study import Endpoint, Study
@@ -16,6 +17,7 @@ from lhc_core.tasks.suite import load_suite
 from lhc_core.workspace import bundled, shown
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
+_SIZED_GAPS = {"neutral", "current"}
 
 
 class Job(NamedTuple):
@@ -26,12 +28,17 @@ class Job(NamedTuple):
     seed: int
     prompt: Prompt  # as sent
 
+    @property
+    def cell(self) -> Cell:
+        return self.arm, self.task, self.gap, self.trial
+
 
 @dataclass
 class Stored:
     """The answers and non-answers in a run folder. A failed request is not one: it is asked again."""
 
     cells: set[Cell] = field(default_factory=set)
+    failed: set[Cell] = field(default_factory=set)  # at some time
     served: dict[str, set[str]] = field(default_factory=dict)  # by arm, the models that its server said it was
 
 
@@ -77,36 +84,57 @@ class Workload:
 
     def stored(self, store: Store | None) -> Stored:
         """What can be reused. Refuses a study whose prompts or seeds are no longer those of the stored answers."""
-        stored = Stored()
         if store is None:
-            return stored
-        studies = {session["id"]: session.get("study", {}) for session in store.read("sessions")}
-        tasks = {record["task"]["id"]: record["task"] for record in store.read("tasks")}
-        edited = {id_ for id_, task in self.tasks.items() if id_ in tasks and _differs(task, tasks[id_])}
+            return Stored()
+        with own_records(store.folder):
+            return self._reusable(store)
+
+    def _reusable(self, store: Store) -> Stored:
+        stored = Stored()
+        sessions = list(store.read("sessions"))
+        if any("copy_of" in session for session in sessions):
+            raise LhcError(
+                f"{shown(store.folder)} is a copy saved by lhc.rejudge, and holds no study to resume",
+                field="out",
+                remedy="Sweep into the original or a new folder; lhc.load reads several together.",
+            )
+        studies, now = {session["id"]: session.get("study", {}) for session in sessions}, self.study.record()
+        tasks = read_tasks(store)
+        edited = {id_ for id_, task in self.tasks.items() if _asked(task) != _asked(tasks.get(id_, task))}
         for record in store.read("responses"):
+            arm, task, gap, _ = cell = record["arm"], record["task"], record["gap"], record["trial"]
             if record["status"] == "error":
+                stored.failed.add(cell)
                 continue
-            arm, task, gap = record["arm"], record["task"], record["gap"]
-            prompt = self.prompts.get((task, gap))
-            then = studies.get(record.get("session"), {})
             if task in edited:
                 raise _changed(store, "suite", f"the setup, probe or category of task {task} was edited")
-            if (prompt and prompt.hash != record["bare_prompt"]) or then.get(
-                "seed", self.study.seed
-            ) != self.study.seed:
-                now = self.study.record()
-                key = next((key for key in ("seed", "replay", "gap_tokens") if then.get(key) != now.get(key)), None)
-                if key is None:
-                    raise _changed(store, "gaps", f"the {gap} gap of task {task} has other text")
-                raise _changed(store, key, f"it was {then.get(key, 'not set')} and is now {now.get(key, 'not set')}")
-            stored.cells.add((arm, task, gap, record["trial"]))
+            prompt, then = self.prompts.get((task, gap)), studies.get(record.get("session"), now)
+            differs = prompt is not None and prompt.hash != record["bare_prompt"]
+            # A gap that the study no longer asks for stays in the run, so it must be of the same kind as the rest.
+            in_doubt = differs or (prompt is None and gap in _SIZED_GAPS and not _SIZED_GAPS.isdisjoint(self.gaps))
+            for key in ("seed", "replay", "gap_tokens") if in_doubt else ("seed",):
+                if then.get(key) != now.get(key):
+                    before, after = (study.get(key, "not set") for study in (then, now))
+                    raise _changed(store, key, f"it was {before} and is now {after}")
+            if differs:
+                raise _changed(store, "gaps", f"the {gap} gap of task {task} has other text")
+            stored.cells.add(cell)
             stored.served.setdefault(arm, set()).update(filter(None, [record.get("served_model")]))
         return stored
 
+    def surplus_line(self, stored: Stored) -> str | None:
+        """Says so if the study's arms have answers on tasks, gaps or trials that it has since dropped."""
+        dropped = stored.cells.difference(planned_cells(self.planned()))
+        if surplus := sum(arm in self.study.arms for arm, *_ in dropped):
+            return (
+                f"The run also holds {surplus:,} responses that the study no longer asks for, and they count in its "
+                "means. To leave them out, name a new `out` folder."
+            )
+        return None
 
-def _differs(task: Task, record: Record) -> bool:
-    old = Task.model_validate(record)
-    return (old.prompt_hash, old.category) != (task.prompt_hash, task.category)
+
+def _asked(task: Task) -> tuple[str, str]:
+    return task.prompt_hash, task.category
 
 
 def _changed(store: Store, key: str, how: str) -> LhcError:

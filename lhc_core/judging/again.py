@@ -1,36 +1,54 @@
 """Judging a run again, without calling any arm."""
 
+import json
 import math
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field
 
 from lhc_core.errors import LhcError, LhcWarning
 from lhc_core.hashing import digest
 from lhc_core.judging.stage import RULES, Answer, Judge, Spec, name_judge
-from lhc_core.runs.folder import read_identities, read_run, write_identity, write_run, write_tasks
-from lhc_core.runs.model import JUDGEMENT_COLUMNS, Run, table
-from lhc_core.runs.store import Record, Writer, writing
+from lhc_core.runs.folder import (
+    judges_with_scores,
+    read_identities,
+    read_run,
+    read_tasks,
+    write_identity,
+    write_run,
+    write_tasks,
+)
+from lhc_core.runs.model import JUDGEMENT_COLUMNS, Identity, Run, standing, table
+from lhc_core.runs.store import Record, Store, Writer, writing
 from lhc_core.scheduling import run_sync
 from lhc_core.scheduling.progress import bar
 from lhc_core.study import Endpoint
 from lhc_core.study.base import locate, plain
+from lhc_core.study.endpoints import Count
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite, read_checks, with_checks
-from lhc_core.userfiles import validate
+from lhc_core.userfiles import UserModel, validate
 from lhc_core.workspace import StrPath
 
 _WRITTEN = ("judges.jsonl", "judgements.jsonl", "tasks.jsonl")
+_HOW = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
+
+
+class _Options(UserModel):
+    repeat: Annotated[int, Field(ge=0)] | None
+    seed: int
+    concurrency: Annotated[Count, Field(le=1000)]
 
 
 def rejudge(
-    run: Run | StrPath,
+    run: Run | StrPath | Sequence[StrPath],
     judge: str | Mapping[str, Any] | None = None,
     *,
     sample: float | None = None,
@@ -42,59 +60,81 @@ def rejudge(
     concurrency: int = 8,
     progress: bool = True,
 ) -> Run:
-    """Add judgements to a run; none is replaced. Called again, it resumes.
+    """Add judgements to a run; none is overwritten. Called again, it resumes.
 
     `judge` is "rules" or a mapping as in a study; left out, it is the study's. `sample` is a share of each arm's
     answers (below 1) or a number of them. A sample by the run's own judge is a second opinion (`repeat=1`), which
     changes no score and feeds the judge-stability gate. `suite` and `checks` supply rubrics and checks that the run
-    lacks, or newer ones. Imported files are never written to: `out` saves them, with the judgements, as a run.
+    lacks, or newer ones, in which case this judge's verdicts under the older ones no longer count. Imported files are
+    never written to: `out` saves them, with the judgements, as a run.
 
     Returns the run; scored by this judge if it judged every answer.
     """
-    if isinstance(run, str | PathLike):
-        from lhc_core.importers import load
+    from lhc_core.importers import load
 
-        run = load(run)
-    spec = _spec(run, judge)
-    tasks = _tasks(run, suite, checks)
+    options = validate(_Options, plain({"repeat": repeat, "seed": seed, "concurrency": concurrency}), None)
+    run = run if isinstance(run, Run) else load(run)
+    if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
+        run = load(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
+    spec, tasks = _spec(run, judge), _tasks(run, suite, checks)
+    answers = _answers(run, plain(sample), options.seed)
     if out is not None:
-        run = read_run(write_run(replace(run, tasks=tasks), out))
+        # A run folder has one judge of its own. Sources that had several get this one.
+        own = name_judge(spec, _known(run))[0] if run.scores["judge"].nunique() > 1 else run.judge
+        run = read_run(write_run(replace(run, tasks=tasks, judge=own), Path(out).expanduser()))
+    if spec != RULES and any(source.kind != "run" for source in run.sources):
+        _warn("Judgements of imported files are only in memory. Pass out= to store them.")
 
     with ExitStack() as stack:
         folders = {source.label: source.path for source in run.sources if source.kind == "run"}
-        writers = {label: stack.enter_context(writing(path, kind=None)) for label, path in folders.items()}
-        stored = {k: v for writer in writers.values() for k, v in read_identities(writer, "judges").items()}
-        name, identity = name_judge(spec, {**run.judges, **stored})
+        writers = {path: stack.enter_context(writing(path, kind=None)) for path in dict.fromkeys(folders.values())}
+        name, identity = name_judge(spec, _known(run), *map(judges_with_scores, writers.values()))
+        repeat = options.repeat
         if repeat is None:
             repeat = int(sample is not None and name in set(run.scores["judge"]))
-        answers = _answers(run, sample, seed)
-        source_of = dict(zip(answers["id"], answers["source"], strict=True))
-        records: dict[str, Record] = {}
+        task_of = dict(zip(run.responses["id"], run.responses["task"], strict=True))
+        folder_of = dict(zip(run.responses["id"], run.responses["source"].map(folders), strict=True))
+        records = [record for record in _earlier(run, list(writers.values()), name) if record["response_id"] in task_of]
 
         def store(record: Record) -> None:
-            if writer := writers.get(source_of[record["response_id"]]):
+            if writer := writers.get(folder_of[record["response_id"]]):
                 writer.append("judgements", record)
-            records[record["response_id"]] = record
-            shown.update()
+            records.append(record)
+            shown.update(record["status"] != "unjudged")
 
         stage = Judge(spec, name, tasks, store, repeat=repeat)
-        for label, writer in writers.items():
+        withdrawals = stage.withdrawals(records, task_of)
+        if withdrawals and repeat:
+            raise LhcError(
+                f"the rubrics or checks are no longer those of {name}'s scores, so this would not be a second opinion",
+                field="sample" if sample else "repeat",
+                remedy="Judge the whole run again first.",
+            )
+        for path, writer in writers.items():
             if read_identities(writer, "judges").get(name) != identity:
                 write_identity(writer, "judges", name, identity)
-            write_tasks(writer, [tasks[id_] for id_ in answers.loc[answers["source"] == label, "task"].unique()])
-        records.update(_earlier(run, writers, name, repeat))
+            write_tasks(writer, [tasks[id_] for id_ in sorted({task_of[r] for r in task_of if folder_of[r] == path})])
+        last = {record["response_id"]: record for record in records if record["repeat"] == repeat}
         rows = map(Answer._make, answers[["id", "task", "response"]].itertuples(index=False))
-        todo = [row for row in rows if row.id not in records or not stage.settles(records[row.id], row.task)]
+        todo = [row for row in rows if row.id not in last or not stage.settles(last[row.id], row.task)]
         with bar(f"judging ({name})", len(todo), shown=progress) as shown:
-            run_sync(_judge_all(stage, todo, concurrency))
-        lengths = {writer.folder / file: n for writer in writers.values() for file, n in writer.lengths().items()}
+            for withdrawal in withdrawals:
+                store(withdrawal)
+            run_sync(_judge_all(stage, todo, options.concurrency))
+        lengths = {path / file: n for path, writer in writers.items() for file, n in writer.lengths().items()}
 
-    _report(stage, len(todo), kept=len(writers) == len(run.sources))
+    if withdrawals:
+        _warn(f"{len(withdrawals):,} judgements by {name} under earlier rubrics or checks no longer count.")
+    if stage.stopped:
+        raise stage.stopped
+    if not todo:
+        _warn(f"{name} has judged these answers already. For another opinion, pass repeat={repeat + 1}.")
+    if line := stage.unscored_line():
+        _warn(line)
     grown = {path: length for path, length in lengths.items() if path.name in _WRITTEN}
-    judgements = pd.concat([run.judgements, table(records.values(), JUDGEMENT_COLUMNS)])
     return replace(
         run,
-        judgements=judgements.drop_duplicates(["response_id", "judge", "repeat"], keep="last", ignore_index=True),
+        judgements=standing(pd.concat([run.judgements, table(records, JUDGEMENT_COLUMNS)])),
         judges={**run.judges, name: identity},
         tasks=tasks,
         sources=tuple(
@@ -113,10 +153,16 @@ async def _judge_all(stage: Judge, answers: list[Answer], concurrency: int) -> N
 
 def _spec(run: Run, judge: str | Mapping[str, Any] | None) -> Spec:
     if judge is None:
-        studies = [session["study"] for source in run.sources for session in source.sessions[-1:] if "study" in session]
-        if len(studies) < len(run.sources) or any(study["judge"] != studies[0]["judge"] for study in studies):
+        judge, *others = (
+            source.sessions[-1]["study"]["judge"]
+            if source.sessions and "study" in source.sessions[-1]
+            else source.judge
+            for source in run.sources
+        )
+        if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
             raise LhcError("the run does not record one judge to ask again", field="judge", remedy=_HOW)
-        judge = studies[0]["judge"]
+        if re.search(r'#[0-9a-f]{8}"', json.dumps(judge)):  # as `workspace.portable` leaves one
+            raise LhcError("its settings held an absolute path, which a run does not store", field="judge", remedy=_HOW)
     if isinstance(judge, Mapping):
         return locate(validate(Endpoint, plain(judge), "judge"), Path.cwd())
     if judge != RULES:
@@ -124,30 +170,56 @@ def _spec(run: Run, judge: str | Mapping[str, Any] | None) -> Spec:
     return "rules"
 
 
-_HOW = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
+def _known(run: Run) -> dict[str, Identity]:
+    scored = set(run.judgements.loc[run.judgements["status"] == "ok", "judge"])
+    return {name: identity for name, identity in run.judges.items() if name in scored}
+
+
+def _stored_tasks(run: Run) -> dict[str, list[Task]]:
+    """By id, each folder's version of a task that was asked there. The folder may be newer than `run`."""
+    versions: dict[str, list[Task]] = {}
+    for source in (source for source in run.sources if source.kind == "run"):
+        store = Store(source.path)
+        if store.header["id"] != source.id:
+            raise LhcError("now holds another run than the one loaded", file=source.label, remedy="Load it again.")
+        asked = set(run.responses.loc[run.responses["source"] == source.label, "task"])
+        for task in read_tasks(store).values():
+            if task.id in asked:
+                versions.setdefault(task.id, []).append(task)
+    return versions
 
 
 def _tasks(run: Run, suite: StrPath | None, checks: StrPath | None) -> dict[str, Task]:
+    """The one version of each task to judge by."""
     asked = set(run.responses["task"])
-    tasks = dict(run.tasks)
+    versions = {id_: [task] for id_, task in run.tasks.items()} | _stored_tasks(run)
     for task in load_suite(suite).tasks if suite is not None else ():
         if task.id in asked:
-            if task.id in tasks and tasks[task.id].prompt_hash != task.prompt_hash:
+            if any(old.prompt_hash != task.prompt_hash for old in versions.get(task.id, ())):
                 raise LhcError(
                     "its setup or probe is not the one that the run's arms answered",
                     file=suite,
                     field=task.id,
                     remedy="Give the suite as it was, changing only rubrics and checks.",
                 )
-            tasks[task.id] = task
+            versions[task.id] = [task]
+    side = read_checks(checks) if checks is not None else {}
+    tasks = {}
+    for id_, held in versions.items():
+        tasks[id_], *others = (with_checks(task, side.get(id_)) for task in held)
+        if any(other != tasks[id_] for other in others):
+            raise LhcError(
+                f"its folders hold different versions of the task {id_}",
+                field="run",
+                remedy="Judge each folder on its own, or pass suite= with the rubrics and checks for all of them.",
+            )
     if lacking := sorted(asked - tasks.keys()):
         raise LhcError(
             f"the run holds no rubric for {len(lacking)} of its tasks, such as {lacking[0]!r}",
             field="suite",
             remedy="Pass suite= with the folder of its task files.",
         )
-    side = read_checks(checks) if checks is not None else {}
-    return {id_: with_checks(task, side.get(id_)) for id_, task in tasks.items()}
+    return tasks
 
 
 def _answers(run: Run, sample: float | None, seed: int) -> pd.DataFrame:
@@ -157,7 +229,7 @@ def _answers(run: Run, sample: float | None, seed: int) -> pd.DataFrame:
         raise LhcError("the run holds no whole answer to judge", field="run", remedy="Load a run with full responses.")
     if sample is None:
         return rows
-    if isinstance(sample, bool) or not isinstance(sample, int | float) or sample <= 0:
+    if type(sample) not in (int, float) or not (sample > 0 and (sample < 1 or sample % 1 == 0)):
         raise LhcError(f"is {sample!r}", field="sample", remedy="Give a share such as 0.1, or a number for each arm.")
     share = isinstance(sample, float) and sample <= 1
     rank = rows["id"].map(lambda id_: int(digest([seed, id_])[:12], 16)).groupby(rows["arm"]).rank(method="first")
@@ -167,23 +239,12 @@ def _answers(run: Run, sample: float | None, seed: int) -> pd.DataFrame:
     return rows[rank <= size]
 
 
-def _earlier(run: Run, writers: Mapping[str, Writer], name: str, repeat: int) -> dict[str, Record]:
+def _earlier(run: Run, writers: Sequence[Writer], name: str) -> list[Record]:
     """This judge's judgements so far: those in memory, then those on disk, which may be newer."""
-    held = run.judgements[run.judgements["judge"] == name].to_dict("records")
-    records = (record for group in (held, *(w.read("judgements") for w in writers.values())) for record in group)
-    return {r["response_id"]: r for r in records if (r["judge"], r["repeat"]) == (name, repeat)}
+    rows = run.judgements[run.judgements["judge"] == name].astype(object)
+    held: list[Any] = rows.where(rows.notna(), None).to_dict("records")
+    return held + [record for writer in writers for record in writer.read("judgements") if record["judge"] == name]
 
 
-def _report(stage: Judge, asked: int, *, kept: bool) -> None:
-    if stage.stopped:
-        raise stage.stopped
-    lines = [
-        stage.unscored_line(),
-        not asked
-        and f"{stage.name} has judged these answers already. For another opinion, pass repeat={stage.repeat + 1}.",
-        not kept
-        and stage.spec != RULES
-        and "Judgements of imported files are only in memory. Pass out= to store them.",
-    ]
-    for line in filter(None, lines):
-        warnings.warn(line, LhcWarning, stacklevel=3)
+def _warn(text: str) -> None:
+    warnings.warn(text, LhcWarning, stacklevel=3)

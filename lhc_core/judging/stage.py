@@ -2,9 +2,8 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Mapping
-from itertools import count
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, NamedTuple
 
 from lhc_core.client import Client, Stopped
 from lhc_core.errors import LhcError
@@ -27,14 +26,15 @@ class Answer(NamedTuple):
     text: str
 
 
-def name_judge(spec: Spec, known: Mapping[str, Identity]) -> tuple[str, Identity]:
-    """A judge's name and identity. The name is its model's, numbered if another set-up already has that one."""
+def name_judge(spec: Spec, *known: Mapping[str, Identity]) -> tuple[str, Identity]:
+    """A judge's name and identity. The name is its model's, numbered if another set-up has it in any of `known`."""
     if not isinstance(spec, Endpoint):
         return RULES, {"backend": RULES, "version": rules.VERSION}
     with about("judge"):
         identity = {**identify(spec), "version": rubric.VERSION}
-    names = (identity["model"] if n == 1 else f"{identity['model']} ({n})" for n in count(1))
-    return next(name for name in names if name != RULES and known.get(name, identity) == identity), identity
+    names = [identity["model"], *(f"{identity['model']} ({n + 2})" for n in range(sum(map(len, known)) + 1))]
+    usable = [name for name in names if name != RULES and all(held.get(name, identity) == identity for held in known)]
+    return next((name for name in usable if any(name in held for held in known)), usable[0]), identity
 
 
 class Judge:
@@ -60,6 +60,22 @@ class Judge:
         """Whether this judge's stored judgement of an answer to `task` can stand."""
         final = judgement["status"] == "ok" or (self.spec == RULES and self.tasks[task].checks is None)
         return final and judgement.get("criteria") == self._criteria[task]
+
+    def withdrawals(self, judgements: Iterable[Mapping[Any, Any]], task_of: Mapping[str, str]) -> list[Record]:
+        """A record that withdraws each of this judge's verdicts under other criteria. `task_of` is by response id.
+
+        They are stored before anything is judged anew: however that ends, no mean then mixes two rubrics.
+        """
+        applied = {
+            (record["response_id"], record["repeat"]): record["status"] == "ok" and record.get("criteria")
+            for record in judgements
+            if record["judge"] == self.name and task_of.get(record["response_id"]) in self.tasks
+        }
+        return [
+            {"response_id": id_, "judge": self.name, "repeat": repeat, "status": "unjudged", "calls": 0, "time": now()}
+            for (id_, repeat), criteria in applied.items()
+            if criteria and criteria != self._criteria[task_of[id_]]
+        ]
 
     def unsettled(self, store: Store) -> list[Answer]:
         """The stored answers that this judge has yet to judge, or must judge anew."""

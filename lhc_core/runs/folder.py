@@ -1,13 +1,24 @@
 """A coherence run's folder, read into a `Run`. The tables are described in docs/run-format.md."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from lhc_core.errors import LhcError
-from lhc_core.runs.model import CELL, IDENTITY_FIELDS, JUDGEMENT_COLUMNS, RESPONSE_COLUMNS, Identity, Run, Source, table
+from lhc_core.runs.model import (
+    CELL,
+    IDENTITY_FIELDS,
+    JUDGEMENT_COLUMNS,
+    RESPONSE_COLUMNS,
+    Identity,
+    Run,
+    Source,
+    standing,
+    table,
+)
 from lhc_core.runs.store import HEADER, Record, Store, Writer, new_id, now, writing
 from lhc_core.tasks.schema import Task
 from lhc_core.workspace import StrPath, shown
@@ -26,8 +37,15 @@ def read_run(folder: StrPath, lengths: Mapping[str, int] | None = None) -> Run:
             file=folder,
             remedy="Open agent episodes with lhc.load_episodes.",
         )
-    try:
+    with own_records(folder):
         return _assemble(store, lengths)
+
+
+@contextmanager
+def own_records(folder: StrPath) -> Iterator[None]:
+    """Around the reading of records: one of the wrong shape is the folder's fault, and is reported so."""
+    try:
+        yield
     except (KeyError, TypeError, ValueError) as error:
         raise LhcError(
             f"holds a record that the workbench did not write ({type(error).__name__}: {str(error)[:200]})",
@@ -39,23 +57,22 @@ def read_run(folder: StrPath, lengths: Mapping[str, int] | None = None) -> Run:
 def _assemble(store: Store, lengths: Mapping[str, int]) -> Run:
     label = shown(store.folder)
     sessions = tuple(store.read("sessions"))
-    arms = read_identities(store, "arms")
     responses = table(store.read("responses"), RESPONSE_COLUMNS).drop_duplicates(CELL, keep="last")
     responses["source"] = pd.Series(label, index=responses.index, dtype=object)
     judgements = table(store.read("judgements"), JUDGEMENT_COLUMNS)
     planned = [session["planned"] for session in sessions if "planned" in session][-1:]
     asked = set(responses[CELL].itertuples(index=False, name=None))
-    cells = (cell for plan in planned for cell in planned_cells(plan) if cell not in asked)
-    files = {store.folder / name: length for name, length in lengths.items()}
+    wanted = planned_cells(planned[0]) if planned else [cell for s in sessions[-1:] for cell in s.get("missing", ())]
+    missing = pd.DataFrame([cell for cell in map(tuple, wanted) if cell not in asked], columns=CELL)
+    present = {*responses["arm"], *missing["arm"]}  # not an arm that left the study before it was asked anything
+    arms = {name: identity for name, identity in read_identities(store, "arms").items() if name in present}
+    files = {HEADER: (store.folder / HEADER).stat().st_size, **lengths}
     source = Source(
         label=label,
         kind="run",
         path=store.folder.resolve(),
         judge=next((session["judge"] for session in reversed(sessions) if "judge" in session), None),
-        files={
-            path.resolve(): n
-            for path, n in {store.folder / HEADER: (store.folder / HEADER).stat().st_size, **files}.items()
-        },
+        files={(store.folder / name).resolve(): length for name, length in files.items()},
         id=store.header["id"],
         sessions=sessions,
         retractions=tuple(Store(store.folder).read("retractions")),  # even one that came after `lengths`
@@ -66,13 +83,13 @@ def _assemble(store: Store, lengths: Mapping[str, int]) -> Run:
         responses=responses.sort_values(
             CELL, key=lambda c: c.map({v: i for i, v in enumerate(order[c.name])}) if c.name in order else c
         ).reset_index(drop=True),
-        judgements=judgements.drop_duplicates(["response_id", "judge", "repeat"], keep="last").reset_index(drop=True),
+        judgements=standing(judgements),
         arms=arms,
         judges=read_identities(store, "judges"),
         sources=(source,),
-        tasks={record["task"]["id"]: Task.model_validate(record["task"]) for record in store.read("tasks")},
+        tasks=read_tasks(store),
         prompts={record["hash"]: record["messages"] for record in store.read("prompts")},
-        missing=pd.DataFrame(cells, columns=CELL),
+        missing=missing,
     )
 
 
@@ -88,11 +105,22 @@ def read_identities(store: Store, name: str) -> dict[str, Identity]:
     return {record["name"]: record["identity"] for record in store.read(name)}
 
 
+def judges_with_scores(store: Store) -> dict[str, Identity]:
+    """The judges whose names are taken. One that never gave a verdict, for a wrong setting say, has no claim."""
+    scored = {record["judge"] for record in store.read("judgements") if record["status"] == "ok"}
+    return {name: identity for name, identity in read_identities(store, "judges").items() if name in scored}
+
+
 def write_identity(writer: Writer, table_name: str, name: str, identity: Identity) -> None:
     record: Record = {"name": name, "identity": identity}
     if table_name == "arms":
         record["unknown"] = [key for key in IDENTITY_FIELDS if key not in identity]
     writer.append(table_name, record)
+
+
+def read_tasks(store: Store) -> dict[str, Task]:
+    """The last version of each task."""
+    return {record["task"]["id"]: Task.model_validate(record["task"]) for record in store.read("tasks")}
 
 
 def write_tasks(writer: Writer, tasks: Iterable[Task]) -> None:
@@ -109,15 +137,20 @@ def write_run(run: Run, folder: StrPath) -> StrPath:
     if len(judges) > 1:
         raise LhcError("its sources have different judges", field="run", remedy="Save each source on its own.")
     with writing(folder, kind=KIND) as writer:
-        held = {record["id"] for record in writer.read("responses")}
-        if not held <= set(run.responses["id"]):
+        sessions = list(writer.read("sessions"))
+        stored = {tuple(record[key] for key in CELL): record["id"] for record in writer.read("responses")}
+        given = dict(zip(run.responses[CELL].itertuples(index=False, name=None), run.responses["id"], strict=True))
+        swept = any("study" in session for session in sessions)  # such a folder takes answers only from its sweep
+        if not stored.items() <= given.items() or (swept and stored != given):
             raise LhcError("holds another run", file=folder, field="out", remedy="Name a new folder.")
-        if not any(writer.read("sessions")):
+        held = set(stored.values())
+        if not sessions or len(held) < len(run.responses):
             origins = [source.label for source in run.sources]
-            writer.append(
-                "sessions", {"id": new_id(), "time": now(), "judge": min(judges, default=None), "copy_of": origins}
-            )
-            for retraction in (record for source in run.sources for record in source.retractions):
+            missing = list(run.missing[CELL].itertuples(index=False, name=None))
+            details = {"judge": min(judges, default=None), "copy_of": origins, "missing": missing}
+            writer.append("sessions", {"id": new_id(), "time": now(), **details})
+        for retraction in (record for source in run.sources for record in source.retractions):
+            if retraction not in writer.read("retractions"):
                 writer.append("retractions", retraction)
         for name, identities in (("arms", run.arms), ("judges", run.judges)):
             for key in sorted(identities.keys() - read_identities(writer, name).keys(), key=list(identities).index):

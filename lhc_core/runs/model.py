@@ -1,5 +1,6 @@
 """A coherence run in memory, whatever it was read from."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,6 +28,8 @@ IDENTITY_FIELDS = (
     "sampling",  # what was sent: temperature, top_p, max_tokens, extra_body; and `seeded`
     "server",  # settings of a server that we started, with its restart protocol
 )
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 CELL = ["arm", "task", "gap", "trial"]
 METRICS = ["correctness", "meta_awareness", "score"]
@@ -90,6 +93,24 @@ def table(records: Iterable[Mapping[str, Any]], columns: Mapping[str, Any]) -> p
     return pd.DataFrame({name: pd.Series(values[name], dtype=dtype) for name, dtype in columns.items()})
 
 
+class _Printable(str):
+    """Text that keeps its lone surrogates, and prints without them: no terminal or kernel can encode one."""
+
+    def __str__(self) -> str:
+        return _SURROGATE.sub("\ufffd", self)
+
+
+def _printable(texts: pd.Series) -> pd.Series:
+    values = [_Printable(t) if isinstance(t, str) and not t.isascii() and _SURROGATE.search(t) else t for t in texts]
+    return pd.Series(values, index=texts.index, dtype=object)
+
+
+def standing(judgements: pd.DataFrame) -> pd.DataFrame:
+    """The last judgement of each response, judge and repeat, unless that is a record of its withdrawal."""
+    last = judgements.drop_duplicates(["response_id", "judge", "repeat"], keep="last")
+    return last[last["status"] != "unjudged"].reset_index(drop=True)
+
+
 @dataclass(frozen=True)
 class Source:
     """One thing that was loaded: a run folder, a folder of scorecards, or a table."""
@@ -124,7 +145,7 @@ class Run:
         """A row per response. `status` is ok, or says why the three scores are missing.
 
         no_answer: the model gave no answer. error: the request failed. unscored: the judge gave no verdict.
-        unjudged: this judge has not been asked.
+        unjudged: this judge has not been asked, or not since the rubric was edited.
         """
         rows = self.responses[["id", "source", "arm", "task", "category", "gap", "trial", "status", "response"]]
         judges = {source.label: self.judge or source.judge for source in self.sources}
@@ -136,6 +157,7 @@ class Run:
         )
         rows["status"] = rows["verdict"].fillna("unjudged").where(rows["status"] == "answered", rows["status"])
         rows[METRICS] = rows[METRICS].where(rows["status"] == "ok")
+        rows = rows.assign(response=_printable(rows["response"]), reason=_printable(rows["reason"]))
         return rows[[*SCORE_COLUMNS, "reason", "source", "id"]]
 
     def judged_by(self, judge: str | None) -> "Run":

@@ -74,9 +74,12 @@ class Writer(Store):
     def __init__(self, folder: StrPath) -> None:
         super().__init__(folder)
         self._files: dict[str, BinaryIO] = {}
+        self._closed = False
 
     def append(self, table: str, record: Mapping[str, Any]) -> None:
         """The record is with the operating system when this returns, so it outlives a kill of this process."""
+        if self._closed:  # the lock has gone, and a thread that a second Ctrl-C left behind must not write
+            raise LhcError("is closed", file=self.folder, remedy="Repeat the call to resume.")
         data = json.dumps(record, separators=(",", ":"), allow_nan=False).encode("ascii") + b"\n"
         try:
             if table not in self._files:
@@ -90,9 +93,13 @@ class Writer(Store):
             raise _unwritable(self.path(table), error) from None
 
     def close(self) -> None:
-        while self._files:
-            with self._files.popitem()[1] as file:
-                os.fsync(file.fileno())
+        self._closed = True
+        try:
+            while self._files:
+                with self._files.popitem()[1] as file:
+                    os.fsync(file.fileno())
+        except OSError as error:  # a network disk may only now say that it is full
+            raise _unwritable(self.folder, error) from None
 
 
 @contextmanager

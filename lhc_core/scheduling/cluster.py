@@ -21,6 +21,7 @@ from lhc_core.scheduling.units import Done, Here, J, Unit, Work, run_units
 from lhc_core.study import Endpoint
 
 POLL = 0.2  # seconds between looks at which workers and tasks are still there
+LOSSES = 3  # of workers in a row with nothing to show for it: the work itself is what kills them
 Files = dict[str, bytes]
 
 
@@ -48,8 +49,15 @@ class Cluster(Here):
 
     async def _hosts(self) -> dict[str, list[str]]:
         """The addresses of the workers, by host."""
+        try:
+            if self._client.status != "running":
+                raise ConnectionError
+            workers = (await self._client.scheduler.identity(n_workers=-1))["workers"]
+        except OSError:
+            remedy = "Start it and its workers again, then repeat the call; it resumes."
+            raise LhcError("the connection was lost", field="scheduler", remedy=remedy) from None
         hosts: dict[str, list[str]] = {}
-        for address, worker in sorted((await self._client.scheduler.identity(n_workers=-1))["workers"].items()):
+        for address, worker in sorted(workers.items()):
             hosts.setdefault(worker["host"], []).append(address)
         if not hosts:
             remedy = "Start `dask worker ADDRESS` on each machine, then repeat the call; it resumes."
@@ -64,7 +72,7 @@ class Cluster(Here):
             while not (await asyncio.wait([result], timeout=POLL))[0]:
                 if halted() or not any(worker in workers for workers in (await self._hosts()).values()):
                     raise _Lost
-            if result.cancelled() or type(result.exception()).__name__ == "KilledWorker":
+            if result.cancelled() or type(result.exception()).__name__ in ("KilledWorker", "FutureCancelledError"):
                 raise _Lost
             return result.result()
         finally:
@@ -84,9 +92,11 @@ class Cluster(Here):
                 with suppress(_Lost):
                     results.append(await self._on(worker, task))
 
-        while not results:
+        for _ in range(LOSSES):
             await together(*map(on_host, (await self._hosts()).values()))
-        return results
+            if results:
+                return results
+        raise _too_many_losses(None)
 
     async def run(
         self, units: Iterable[Unit[J]], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False
@@ -96,6 +106,7 @@ class Cluster(Here):
 
         async def see_through(trial: int, unit: Unit[J]) -> None:
             left = dict(enumerate(unit.jobs))
+            losses: Counter[int] = Counter()  # by how many jobs were left after each
             while left and unit.name not in stopped and not halted():
                 # A trial goes to the same host for every arm, so that no host favours an arm.
                 hosts = list((await self._hosts()).values())
@@ -103,9 +114,13 @@ class Cluster(Here):
                 self._given[worker] += 1
                 async with self._busy.setdefault(worker, asyncio.Lock()):
                     if unit.name not in stopped and not halted():
-                        with suppress(_Lost):
+                        try:
                             for stop in await self._run_on(worker, unit, left, work, done, halted):
                                 stopped[unit.name] = stop
+                        except _Lost:
+                            losses[len(left)] += 1
+                            if losses[len(left)] >= LOSSES:
+                                stopped[unit.name] = _too_many_losses(f"arms.{unit.name}")
 
         parts = []
         for unit in units:
@@ -139,7 +154,8 @@ class Cluster(Here):
             for message in messages:  # the result may overtake the last events
                 store(message)
         finally:
-            self._client.unsubscribe_topic(topic)
+            if self._client.status == "running":
+                self._client.unsubscribe_topic(topic)
             if failures:
                 raise failures[0]
         return stops
@@ -147,6 +163,13 @@ class Cluster(Here):
 
 class _Lost(Exception):
     pass
+
+
+def _too_many_losses(field: str | None) -> LhcError:
+    remedy = (
+        "Read the workers' logs; if memory ran out, raise --memory-limit or lower batch_size. Then repeat the call."
+    )
+    return LhcError(f"{LOSSES} workers in a row were lost while running it", field=field, remedy=remedy)
 
 
 class _WorkerTask:

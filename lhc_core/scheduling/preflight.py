@@ -74,15 +74,16 @@ def _check_fit(spec: Endpoint, window: int | None, tokens: Mapping[str, int]) ->
 
 
 async def try_out(
-    where: Here, unit: Unit[J], work: Work[J], done: Done[J], size: Callable[[J], int]
+    where: Here, unit: Unit[J], work: Work[J], done: Done[J], size: Callable[[J], int], *, proven: bool = False
 ) -> tuple[list[J], float | None]:
     """Run the unit's longest job first. Returns the jobs left, and about how many seconds they will take.
 
     An endpoint's answer is kept, so the check costs nothing. A local model's is not: it comes from a server
-    process of its own, outside the restart protocol.
+    process of its own, outside the restart protocol. An arm that is `proven` by stored answers goes on even if
+    these jobs fail, since they may be all that is left of it.
     """
     left = list(unit.jobs)
-    if unit.spec.serve and len(left) <= SHORT_RUN:
+    if len(left) <= (SHORT_RUN if unit.spec.serve else 0):
         return left, None
     candidates = [max(left, key=size), min(reversed(left), key=size)][: len(left)]
     for job in candidates:
@@ -99,6 +100,8 @@ async def try_out(
                 field=f"arms.{unit.name}",
                 remedy="Lower gap_tokens (for agents, levels) or max_tokens, or give the server a longer window.",
             )
+    if proven:
+        return left, None
     raise LhcError(
         f"the first requests failed: {record['error']}",
         field=f"arms.{unit.name}",

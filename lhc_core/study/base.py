@@ -1,7 +1,9 @@
 """What coherence studies and agent studies share: their common keys, and how they are read and recorded."""
 
+import re
 from collections.abc import Mapping
 from os import PathLike, fspath
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -14,7 +16,8 @@ from lhc_core.workspace import StrPath, portable, root, shown
 
 
 def _plain_name(name: str) -> str:
-    if not name or name != name.strip() or not name.isprintable():
+    visible = re.sub("(?<=.)[\u200c\u200d](?=.)", "", name)  # joiners are part of Persian spelling, and of emoji
+    if not name or name != name.strip() or not visible.isprintable():
         raise ValueError(f"{name!r} is not a usable name. Use printable text with no space at either end.")
     return name
 
@@ -58,7 +61,7 @@ class BaseStudy(UserModel):
 
     def path(self, given: StrPath) -> Path:
         """A path from the study; relative ones start at its file."""
-        return self._base / Path(given).expanduser()
+        return self._base / expanduser(given)  # noqa: PTH111 (Path's raises on an unknown ~user)
 
     def folder(self, out: StrPath | None) -> Path:
         """`out`, or `results/` and the study's name."""
@@ -90,7 +93,7 @@ class BaseStudy(UserModel):
         if not isinstance(source, str | PathLike):
             raise LhcError(f"is a {type(source).__name__}", field="study", remedy="Give a YAML file's path, or a dict.")
         file = Path(source).expanduser().absolute()
-        study = validate(cls, read_yaml(source), shown(file))
+        study = validate(cls, read_yaml(Path(source).expanduser()), shown(file))
         study._file, study._base = file, file.parent
         return study
 
@@ -109,7 +112,9 @@ def locate(spec: E, base: Path) -> E:
 
 
 def plain(value: Any) -> Any:
-    """A dict written in Python as the YAML reader would have given it: paths as text, tuples as lists."""
+    """A dict written in Python as the YAML reader would have given it: paths as text, tuples and arrays as lists."""
+    if hasattr(value, "tolist"):  # NumPy and pandas, scalars included
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {key: plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

@@ -167,3 +167,21 @@ def test_the_answer_is_kept_apart_from_the_reasoning(endpoint, content, more, ex
 def test_lone_surrogates_travel_both_ways(endpoint):
     endpoint.script = lambda request: request["messages"][0]["content"]
     assert ask(endpoint, messages=[{"role": "user", "content": "a\ud800\x00b"}]).text == "a\ud800\x00b"
+
+
+def test_a_routers_preamble_is_not_taken_for_a_refusal_of_the_pinned_provider(endpoint):
+    endpoint.script = lambda request: error(400, "Provider returned error", metadata={"raw": "Input was blocked."})
+    reply = ask(endpoint, extra_body={"provider": {"order": ["one"]}})
+    assert (reply.status, reply.error) == ("error", "HTTP 400: Provider returned error Input was blocked.")
+
+
+def test_what_a_server_says_of_itself_is_printable(endpoint):
+    endpoint.script = lambda request: completion(request, "Hi.", top={"model": "m\ud800\x1b", "provider": "Zürich"})
+    reply = ask(endpoint)
+    assert (reply.served_model, reply.provider) == (r"m\ud800\x1b", "Zürich")
+
+
+def test_a_refused_field_is_not_taken_for_a_long_prompt(endpoint):
+    endpoint.script = lambda request: error(400, "repetition_context_size must be a non-negative integer")
+    with pytest.raises(Stopped, match="refuses repetition_context_size=-1"):
+        ask(endpoint, extra_body={"repetition_context_size": -1})

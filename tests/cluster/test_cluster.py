@@ -8,11 +8,14 @@ import threading
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import lhc_core as lhc
+from lhc_core.scheduling import Unit, cluster, run_sync
+from lhc_core.study import Endpoint
 from tests.support.studies import make_study, records, right
 from tests.support.tiny_models import peft_adapter, tiny_model
 
@@ -24,18 +27,18 @@ distributed = pytest.importorskip("distributed")
 def dask(workspace):
     """The scheduler's address and its workers. Worker N has the key `key-of-worker-N`, and this process has none."""
     options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster, set_as_default=False) as client:
+    with distributed.LocalCluster(**options) as local, distributed.Client(local, set_as_default=False) as client:
         workers = []
         try:
             for number in range(2):
                 (folder := workspace / f"worker{number}").mkdir()
-                command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address, "--host", "127.0.0.1"]
+                command = [sys.executable, "-m", "dask", "worker", local.scheduler_address, "--host", "127.0.0.1"]
                 environment = {**os.environ, "WORKER_KEY": f"key-of-worker-{number}"}
                 workers.append(
                     subprocess.Popen([*command, "--no-nanny", "--no-dashboard"], cwd=folder, env=environment)
                 )
             client.wait_for_workers(2, timeout=120)
-            yield cluster.scheduler_address, workers
+            yield local.scheduler_address, workers
         finally:
             for worker in workers:
                 worker.kill()
@@ -104,3 +107,42 @@ def test_workers_stop_asking_when_the_caller_is_killed(dask, endpoint):
 
     endpoint.script = right
     assert len(lhc.sweep(study, out="out").scores) == len(records("out", "responses")) == 240
+
+
+def test_a_scheduler_that_dies_is_a_clear_error(endpoint):
+    shared = ["--scheduler-file", "dask.json", "--host", "127.0.0.1", "--no-dashboard"]
+    roles = (["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"], ["worker", "--no-nanny"])
+    processes = [subprocess.Popen([sys.executable, "-m", "dask", *role, *shared]) for role in roles]
+
+    def script(request):
+        if len(endpoint.requests) == 6:
+            processes[0].kill()
+        time.sleep(0.05)
+        return right(request)
+
+    endpoint.script = script
+    try:
+        with distributed.Client(scheduler_file="dask.json", timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=120)
+            address = client.scheduler.address
+        with pytest.raises(lhc.LhcError, match="scheduler: the connection was lost"):
+            lhc.sweep(make_study(endpoint, tasks=20, concurrency=1, scheduler=address), out="out")
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert 0 < len(lhc.load("out").scores) <= 6
+
+
+def test_work_that_kills_every_worker_is_given_up(endpoint, monkeypatch):
+    async def hosts(self):
+        return {"host": ["worker"]}
+
+    async def lost(self, *args):
+        raise cluster._Lost
+
+    monkeypatch.setattr(cluster.Cluster, "_hosts", hosts)
+    monkeypatch.setattr(cluster.Cluster, "_run_on", lost)
+    unit = Unit("a", Endpoint(**endpoint.arm()), [SimpleNamespace(trial=1)], 1)
+    (stop,) = run_sync(cluster.Cluster(None).run([unit], None, None))
+    assert str(stop).startswith("arms.a: 3 workers in a row were lost")

@@ -149,3 +149,11 @@ def test_imported_scorecards_are_judged_into_a_run_of_their_own(judge, published
         lhc.load("out").scores.set_index("task")["score"].to_dict() == run.scores.set_index("task")["score"].to_dict()
     )
     assert list(lhc.load("out", judge="grader").scores["score"]) == [1] * 24
+
+
+def test_scores_keep_a_lone_surrogate_and_can_still_be_shown(endpoint):
+    endpoint.script = lambda request: "Peg \ud800."
+    scores = lhc.sweep(make_study(endpoint, tasks=1), out="out").scores
+    assert list(scores["response"]) == ["Peg \ud800."] * 2
+    assert "Peg \ufffd.".encode() in scores.to_string().encode()
+    assert "Peg \ufffd.".encode() in scores.to_html().encode()

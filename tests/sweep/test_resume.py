@@ -11,8 +11,8 @@ import pytest
 
 import lhc_core as lhc
 from lhc_core.runs.store import writing
-from tests.support.endpoint import completion
-from tests.support.studies import make_study, records, right, task, write_task
+from tests.support.endpoint import Raw, completion
+from tests.support.studies import make_study, peg, records, right, task, write_task
 
 
 def start(study, before=""):
@@ -86,6 +86,16 @@ def test_damage_in_the_middle_names_the_line(endpoint):
         lhc.load("out")
 
 
+def test_a_record_of_the_wrong_shape_is_a_clear_error(endpoint):
+    study = make_study(endpoint)
+    lhc.sweep(study, out="out")
+    with writing("out", kind="sweep") as writer:
+        writer.append("responses", {"note": "mine"})
+    for call in (lhc.sweep, lhc.dry_run):
+        with pytest.raises(lhc.LhcError, match="a record that the workbench did not write"):
+            call(study, out="out")
+
+
 def test_a_second_writer_and_a_foreign_folder_are_refused(endpoint):
     study = make_study(endpoint)
     with writing("out", kind="sweep"), pytest.raises(lhc.LhcError, match="another process is writing"):
@@ -155,8 +165,50 @@ def test_an_edited_probe_is_refused_but_edited_checks_are_applied(endpoint):
     assert set(lhc.sweep(study, out="out").scores["correctness"]) == {1}
     write_task(task(0, checks={"answer": "999"}))
     assert set(lhc.sweep(study, out="out").scores["correctness"]) == {0}
-    assert (len(endpoint.requests), len(records("out", "judgements"))) == (2, 4)
+    assert (len(endpoint.requests), len(records("out", "judgements"))) == (2, 6)  # given, withdrawn, given anew
 
     write_task(task(0, probe=[{"role": "user", "content": "Where is the hat?"}]))
     with pytest.raises(lhc.LhcError, match="task t0 was edited"):
         lhc.sweep(study, out="out")
+
+
+@pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")
+def test_a_request_that_always_fails_does_not_block_the_next_call(endpoint):
+    endpoint.script = lambda request: Raw(400, {"error": "blocked"}) if peg(request) == "101" else right(request)
+    study = make_study(endpoint)
+    lhc.sweep(study, out="out")
+    run = lhc.sweep({**study, "arms": {"a": endpoint.arm(), "b": endpoint.arm("other")}}, out="out")
+    assert run.scores["status"].value_counts().to_dict() == {"ok": 8, "error": 4}
+
+    endpoint.script = lambda request: completion(request, "Hello.", top={"model": "swapped"})
+    with pytest.raises(lhc.LhcError, match="now says that it is 'swapped'"):
+        lhc.sweep(study, out="out")
+    assert "swapped" not in Path("out/responses.jsonl").read_text()
+
+
+def test_gaps_of_two_sizes_never_share_a_run(endpoint):
+    study = make_study(endpoint, gaps=["current"], gap_tokens=300)
+    lhc.sweep({**study, "tasks": ["t0"]}, out="out")
+    with pytest.raises(lhc.LhcError, match=r"gap_tokens: .*was 300 and is now 900"):
+        lhc.sweep({**study, "tasks": ["t1"], "gap_tokens": 900}, out="out")
+
+
+def test_a_shrunken_study_says_that_the_run_holds_more(endpoint):
+    study = make_study(endpoint)
+    lhc.sweep(study, out="out")
+    with pytest.warns(lhc.LhcWarning, match="4 responses that the study no longer asks for"):
+        assert len(lhc.sweep({**study, "tasks": ["t0"]}, out="out").scores) == 6
+
+
+def test_an_arm_that_was_dropped_before_it_answered_is_not_in_the_run(endpoint):
+    study = make_study(endpoint)
+    with pytest.raises(lhc.LhcError, match="NO_SUCH_KEY"):
+        lhc.sweep({**study, "arms": {"hosted": endpoint.arm(api_key_env="NO_SUCH_KEY")}}, out="out")
+    assert list(lhc.sweep(study, out="out").arms) == ["a"]
+
+
+def test_nothing_is_written_once_the_lock_is_given_up():
+    with writing("out", kind="sweep") as writer:
+        pass
+    with pytest.raises(lhc.LhcError, match="closed"):  # as by a request that outlasts a second Ctrl-C
+        writer.append("responses", {})

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -25,6 +26,9 @@ def check(text):
     [
         (GOOD + "trails: 3", "trails: is not a known key. Did you mean 'trials'?"),
         (ARM % ", temprature: 1", "arms.a.temprature: is not a known key. Did you mean 'temperature'?"),
+        (f"```yaml\n{GOOD}```", "On line 1, remove the Markdown fence."),
+        (GOOD.replace("  a", "\ta"), "On line 2, indent with spaces, not tabs."),
+        ("trials:\xa02\n" + GOOD, "On line 1, replace the no-break space"),
         (GOOD + "trials: 0", "trials: Input should be greater than or equal to 1"),
         (GOOD + "trials: true", "trials: is true. Give a number."),
         (GOOD + "trials: 2\ntrials: 3", "line 4: is not valid YAML: 'trials' is given twice"),
@@ -112,3 +116,15 @@ def test_the_shipped_files_are_valid():
     result = CliRunner().invoke(main, ["check", *(str(path) for path in paths if path != for_users_adapter)])
     assert result.exit_code == 0, result.output
     assert list(Study.read(for_users_adapter).arms) == ["tuned", "base", "rival"]
+
+
+def test_a_name_may_hold_a_joiner():
+    assert check(GOOD + 'name: "a\\u200cb"').exit_code == 0
+
+
+def test_a_study_is_read_as_a_script_gives_it(workspace, monkeypatch):
+    monkeypatch.setenv("HOME", str(workspace))
+    Path("study.yaml").write_text(GOOD)
+    arms = Study.read("~/study.yaml").arms
+    study = Study.read({"arms": arms, "seed": np.int64(4), "tasks": np.array(["t0", "t1"]), "suite": Path("suite")})
+    assert (study.seed, study.tasks, study.suite) == (4, ["t0", "t1"], "suite")
