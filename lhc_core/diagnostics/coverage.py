@@ -15,6 +15,7 @@ from lhc_core.stats.power import detectable_effect, planning_sd, tasks_needed
 
 MANY_UNSCORED = 0.1  # of one arm's planned responses
 WORTHWHILE = 0.1  # of the scale: 0.20 of LHC's two points
+FEWEST_TO_PLAN = 6  # tasks; the spread of fewer says nothing of how many are needed
 FEWEST_ALIKE = 8  # responses to one task, before it says something that all are right or all wrong
 
 _HOLES = {
@@ -67,8 +68,10 @@ def underpowered(scores: pd.DataFrame) -> Iterator[Finding]:
             continue
         sd = planning_sd(deltas, bounds=(-span, span))
         if (detectable := detectable_effect(sd=sd, n=interval.n)) > WORTHWHILE * span:
-            needed = f"{WORTHWHILE * span:.2f} needs {tasks_needed(WORTHWHILE * span, sd=sd):,}"
-            weak.append((detectable, a, b, f"{detectable:.2f} on {interval.n} tasks ({needed})"))
+            text = f"{detectable:.2f} on {interval.n} tasks"
+            if interval.n >= FEWEST_TO_PLAN:
+                text += f" ({WORTHWHILE * span:.2f} needs {tasks_needed(WORTHWHILE * span, sd=sd):,})"
+            weak.append((detectable, a, b, text))
     if weak:
         parts = (f"for {a} and {b}, {text}" for _, a, b, text in sorted(weak, reverse=True))
         yield Finding(

@@ -329,7 +329,7 @@ def test_too_few_tasks_are_underpowered_and_enough_are_not():
 
     assert "on 12 tasks (0.20 needs" in only(scoring(noise), "underpowered").message
     assert not found(scoring(noise, tasks=150, gaps=["current"]), "underpowered")
-    assert found(scoring(lambda row: 1, tasks=3), "underpowered")  # a tie on three tasks has an SD of 0
+    assert "on 3 tasks." in only(scoring(lambda row: 1, tasks=3), "underpowered").message  # though their SD is 0
     assert "single task" in only(scoring(noise, tasks=1), "underpowered").message
 
 
