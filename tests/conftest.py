@@ -9,6 +9,7 @@ from tests.support.studies import verdict
 
 REPO = Path(__file__).parent.parent
 os.environ.setdefault("MPLBACKEND", "Agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and torch crawls when its threads compete
 
 
 @pytest.fixture(scope="session")
