@@ -114,7 +114,8 @@ def _said(run: Run, labels: Labels, judged: pd.DataFrame, misses: MissRate) -> I
     elif not labels.votes:
         yield f"Nobody has labelled these responses, so how often {run.judge_line()} is wrong is not known."
     if disputed := len(judged.index.intersection(labels.disputed())):
-        yield f"The labellers still disagree on {disputed}: until settled, those are misses and are not in kappa."
+        yield f"The labellers still disagree on {disputed}. Until settled, those count as misses."
+        yield "They are left out of the judge's kappa, which may flatter it."
     if unjudged := len(labels.votes) - len(judged):
         yield f"Left out, as the judge gave no bits: {counted(unjudged, 'labelled response')}."
     if skipped := len({item for item, _ in labels.skipped} - labels.votes.keys()):

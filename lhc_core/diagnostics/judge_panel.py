@@ -97,7 +97,8 @@ def verdict_by_judge(
         text = f"The verdict on {pair} depends on the judge: {listed(each)}."
     else:
         spread = f"{table['delta'].min():+.3f} to {table['delta'].max():+.3f}"
-        text = f"All {len(table)} judges give one verdict on {pair}: {'; '.join(said[0])} ({spread})."
+        text = f"The {len(table)} judges give one verdict on {pair}: {'; '.join(said[0])}. The difference is {spread}"
+        text += ", so its sign depends on the judge." if opposed else "."
     left_out = f"Left out, having scored only some of the answers: {listed(partial)}." if partial else None
     sentence = " ".join(filter(None, [retraction_line(run, [a, b]), text, left_out]))
     return JudgeVerdicts(table, depends if len(table) > 1 else None, sentence)

@@ -50,7 +50,8 @@ def largest(found: Flips, *, most: int = 5) -> None:
     pages, kinds = TaskPages(found.run), found.table["kind"]
     chosen = [n for kind in ("holds", "unreplicated", "noise") for n in kinds.index[kinds == kind]][:most]
     for n in chosen:
-        body = quiet(heading(found, n)) + pages.side_by_side(found.pairs[n], found.names)
+        page = quiet(heading(found, n)) + pages.side_by_side(found.pairs[n], found.names)
+        body = f'<div style="font-size:13px">{page}</div>'
         title = f"{place(found, n)}: {found.table['delta'][n]:+.2f}"
         show.markup(fold(title, body, is_open=n == chosen[0]), title)
 

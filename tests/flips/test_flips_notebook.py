@@ -40,7 +40,7 @@ def test_one_arm_of_scorecards_without_rubrics_beside_its_labels(workspace):
     label_one(load("cards"), "Ana")
     done = run_notebook("flips", runs="cards")
     assert "1 of 3 tasks changed between gap current and gap none" in done.stdout
-    assert ("&lt;/script&gt;" in done.html, "<script" in done.html) == (True, False)
+    assert ("script&gt;alert(1)" in done.html, "<script" in done.html) == (True, False)
     assert done.figure("labels")["miss_rate"]["n"] == 1
     label_one(load("cards"), "Bo")
     assert_verifies(done.folder)

@@ -205,3 +205,9 @@ def test_whether_the_verdict_depends_on_the_judge(run, judge):
     assert (found.depends, found.table["judge"].tolist()) == (True, ["rules", "flat", "biased"])
     assert "better (+1.000) under biased" in found.sentence
     assert "only some of the answers: skimmer" in found.sentence
+    plan = {
+        "roles": {"candidate": "sharp", "base": "blunt"},
+        "gates": {"g": {"measure": "difference", "of": "candidate", "minus": "base", "gap": "none", "at_least": 0.2}},
+        "decision": [{"any_fail": ["g"], "action": "stop"}, {"action": "go"}],
+    }
+    assert verdict_by_judge(run, "sharp", "blunt", plan=plan).table["action"].tolist() == ["go", "stop", "go"]
