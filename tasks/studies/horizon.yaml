@@ -1,5 +1,6 @@
 # The horizon notebook's default: a very small real model on the CPU, with no key, through every environment.
-# It shows the workflow. Such a model solves next to nothing; horizon-hosted.yaml is a study of a useful size.
+# It shows the workflow and measures nothing: such a model solves next to nothing, and the token limit ends an episode
+# after about three steps. Start your own study from horizon-hosted.yaml.
 name: horizon-demo
 environments: [db, os, web, embodied, code, documents]
 levels: [0, 1]
