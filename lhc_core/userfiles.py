@@ -93,7 +93,7 @@ def _yaml_remedy(text: str) -> str:
     causes = {
         r"^```": "remove the Markdown fence",
         r"^ *\t": "indent with spaces, not tabs",
-        r"^[ -]*([\w-]+:)?\xa0": "replace the no-break space with a plain one",
+        r"^[ -]*+([\w-]+:)?\xa0": "replace the no-break space with a plain one",
     }
     for pattern, remedy in causes.items():
         if found := re.search(pattern, text, re.MULTILINE):

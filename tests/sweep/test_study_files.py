@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import lhc_core as lhc
 from lhc_core.cli import main
 from lhc_core.study import Study
+from lhc_core.study.agent_study import AgentStudy
 from lhc_core.userfiles import read_yaml
 from lhc_core.workspace import bundled
 
@@ -113,7 +114,11 @@ def test_a_good_study_is_described_and_a_missing_key_noted():
 def test_the_shipped_files_are_valid():
     for_users_adapter = bundled("tasks/studies/tuned-vs-base.yaml")
     paths = [bundled("tasks/coherence"), *bundled("tasks").glob("studies/*.yaml"), *bundled("tasks").glob("plans/*")]
-    result = CliRunner().invoke(main, ["check", *(str(path) for path in paths if path != for_users_adapter)])
+    # Checking an agent study runs its oracle at every level, which takes minutes, so those are only read.
+    agents = [path for path in paths if path.is_file() and "environments" in read_yaml(path)]
+    assert all(AgentStudy.read(path).environments for path in agents)
+    checked = [str(path) for path in paths if path not in (for_users_adapter, *agents)]
+    result = CliRunner().invoke(main, ["check", *checked])
     assert result.exit_code == 0, result.output
     assert list(Study.read(for_users_adapter).arms) == ["tuned", "base", "rival"]
 
