@@ -76,8 +76,11 @@ class Tool:
         return {"type": "function", "function": function}
 
     def accept(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Checked arguments. Models write null for one that they mean to leave out."""
+        optional = {name for name, field in self.arguments.model_fields.items() if not field.is_required()}
+        given = {name: value for name, value in arguments.items() if value is not None or name not in optional}
         try:
-            return dict(self.arguments.model_validate(arguments))
+            return dict(self.arguments.model_validate(given))
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             takes = ", ".join(self.arguments.model_fields) or "no arguments"

@@ -23,9 +23,10 @@ from lhc_core.tasks.schema import Message
 T = TypeVar("T")
 CALLS_PER_TURN = 32
 _ROOM_FOR_A_REPLY = 1024  # tokens, where max_tokens does not say
-_NO_TOOLS = re.compile(
-    r"HTTP (400|422|500)(?!.*failed_generation).*(\btools\b|tool.choice|(tool|function).calling)", re.I
+_BAD_CALL = re.compile(
+    r"HTTP 400.*(tool_use_failed|failed_generation|failed to call a function|tool call validation failed)", re.I
 )
+_NO_TOOLS = re.compile(r"HTTP (400|422|500).*(\btools\b|tool.choice|(tool|function).calling)", re.I)
 
 
 class Halt(BaseException):
@@ -41,6 +42,11 @@ def plan_disturbances(chances: Disturbances, oracle_steps: int, seed: int) -> di
     rng = random.Random(seed)
     draws = {kind: (rng.random() < chance, rng.randint(1, oracle_steps)) for kind, chance in chances}
     return {kind: call for kind, (happens, call) in draws.items() if happens}
+
+
+def as_the_models_slip(reply: Reply) -> Reply:
+    """Some providers answer a malformed call with an error. Run again until it passed, that would raise the score."""
+    return Reply("no_answer") if _BAD_CALL.match(reply.error or "") else reply
 
 
 def refuse_if_no_tools(reply: Reply, client: Client, protocol: str) -> None:
@@ -192,7 +198,9 @@ class Episode:
             characters = size([sent, tools])
             if count < most and not self._window.holds(characters):
                 continue
-            reply = await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step))
+            reply = as_the_models_slip(
+                await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step))
+            )
             if not reply.too_long:
                 break
             self._window.refused(characters)

@@ -7,7 +7,14 @@ from typing import Any, TypeVar
 
 from lhc_core.agents import plugins, protocols, scaffolds
 from lhc_core.agents.environment import Environment
-from lhc_core.agents.episode import EndpointFailed, Episode, Halt, plan_disturbances, refuse_if_no_tools
+from lhc_core.agents.episode import (
+    EndpointFailed,
+    Episode,
+    Halt,
+    as_the_models_slip,
+    plan_disturbances,
+    refuse_if_no_tools,
+)
 from lhc_core.agents.workload import Job
 from lhc_core.client import Client, Stopped
 from lhc_core.runs.store import Record
@@ -77,6 +84,6 @@ def first_request(world: Environment, job: Job) -> tuple[list[dict[str, Any]], l
 async def probe(client: Client, job: Job) -> Record:
     """Only an episode's first request, to learn whether the endpoint takes it."""
     messages, tools = first_request(await asyncio.to_thread(job.recipe.build), job)
-    reply = await client.complete(messages, tools=tools, seed=job.seed)
+    reply = as_the_models_slip(await client.complete(messages, tools=tools, seed=job.seed))
     refuse_if_no_tools(reply, client, job.spec.protocol)
-    return {key: getattr(reply, key) for key in ("status", "error", "too_long", "latency", "served_model")}
+    return {**vars(reply), "latency": reply.latency or 0.0}

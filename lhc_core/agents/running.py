@@ -89,7 +89,14 @@ class _Horizon(Session):
         def size(job: Job) -> int:
             return len(self.work.tasks[job.task].sample.instruction)
 
-        await preflight.try_out(where, unit, probe, lambda job, reply: self.check_served(job.arm, reply), size)
+        await preflight.try_out(
+            where,
+            unit,
+            probe,
+            lambda job, reply: self.check_served(job.arm, reply),
+            size,
+            proven=unit.name in self.stored.served,
+        )
 
     def _count(self, episode: Record) -> None:
         if episode.get("spent", {}).get("calls"):

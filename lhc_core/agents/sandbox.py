@@ -38,6 +38,10 @@ DISK = 256 << 20
 _OWN_SECONDS = 120.0  # for our own scripts, which only a starved machine makes slow
 _NOBODY = 65534
 _PATH = "/usr/bin:/bin:/usr/local/bin"
+_SYSTEM = (  # not all of /usr: containers keep the user's own project in /usr/src
+    *(f"{top}/{name}" for top in ("/usr", "") for name in ("bin", "sbin", "lib", "lib64")),
+    *("/usr/libexec", "/usr/share", "/usr/local/bin", "/usr/local/lib", "/etc/alternatives", "/etc/ld.so.cache"),
+)
 _STARTED = b"+"  # printed before the command, to tell a sandbox that failed from a command that did
 _LINUX_REMEDY = (
     "Install bubblewrap (`sudo apt install bubblewrap`, `sudo dnf install bubblewrap`) and allow it unprivileged user "
@@ -255,7 +259,7 @@ def _bubblewrap() -> tuple[str, ...]:
 def _bubblewrap_options(program: str) -> tuple[str, ...]:
     words = [program, "--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     words += ["--uid", "1000", "--gid", "1000", "--hostname", "sandbox", "--dev", "/dev"]
-    for name in ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"):
+    for name in _SYSTEM:
         path = Path(name)
         words += ["--symlink", str(path.readlink()), name] if path.is_symlink() else ["--ro-bind-try", name, name]
     # Old releases lack the first, and containers forbid the second. The confinement does not rest on either.

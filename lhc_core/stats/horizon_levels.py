@@ -90,7 +90,9 @@ def horizon_leaderboard(episodes: Any) -> pd.DataFrame:
 
 def _rows(episodes: Any) -> pd.DataFrame:
     """From `Episodes`, or a frame like its `outcomes`."""
-    outcomes = episodes if isinstance(episodes, pd.DataFrame) else episodes.outcomes
+    outcomes = episodes if isinstance(episodes, pd.DataFrame) else getattr(episodes, "outcomes", None)
+    if outcomes is None:
+        raise LhcError(f"was given a {type(episodes).__name__}, not episodes", remedy="Use lhc.load_episodes(path).")
     numbers = ["success", "level", "gds", "h_star", "oracle_steps"]
     rows = outcomes.reindex(columns=["arm", "domain", "task", "base_task", *numbers])
     rows = rows.astype(dict.fromkeys(numbers, "Float64")).astype(dict.fromkeys(numbers, float))

@@ -33,7 +33,7 @@ def cautions(episodes: Episodes) -> list[str]:
     scored = episodes.outcomes[episodes.outcomes["status"] == "ok"]
     for arm, rows in scored.groupby("arm"):
         failed = rows[~rows["success"].astype(bool)]
-        of = f"of {arm}'s {len(failed):,} failures"
+        of = f"of the {len(failed):,} failures of {arm}"
         if (idle := int((failed["actions"] == 0).sum())) > len(rows) / 5:
             lines.append(
                 f"In {idle:,} {of} the agent never made a well-formed call to one of the environment's tools, so they "

@@ -114,6 +114,8 @@ def test_a_domain_of_few_tasks_keeps_the_leaderboard_uncertain():
 def test_episodes_without_levels_are_refused():
     with pytest.raises(lhc.LhcError, match="extension level"):
         break_levels(frame({0: [1]}).drop(columns="level"))
+    with pytest.raises(lhc.LhcError, match="load_episodes"):
+        break_levels("results/mine")
 
 
 def test_the_committed_example_is_a_real_model_in_every_environment():

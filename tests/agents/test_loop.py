@@ -105,6 +105,12 @@ def test_the_text_protocol_takes_the_first_call_however_it_is_wrapped(endpoint):
     assert endpoint.requests[-1]["messages"][0]["content"].startswith("/no_think")
 
 
+def test_a_call_that_the_provider_rejects_as_malformed_is_the_agents_slip(endpoint):
+    rejected = Raw(400, {"error": {"message": "Bad tools call; see failed_generation.", "code": "tool_use_failed"}})
+    row, _ = only(run(endpoint, in_turn(rejected, Action("finish", {"summary": None}))))
+    assert (row["status"], row["success"], row["steps"], row["stop_reason"]) == ("ok", False, 2, "finished")
+
+
 def test_an_agent_that_calls_no_tool_is_nudged_three_times(endpoint):
     row, log = only(run(endpoint, lambda request: completion(request, None, reasoning="hm", finish_reason="length")))
     assert (row["steps"], row["stop_reason"], row["success"], row["cut_replies"]) == (4, "no_tool_call", False, 4)

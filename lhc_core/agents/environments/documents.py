@@ -131,8 +131,9 @@ class Reconcile(Jobs):
     inputs = ("bills.csv", "payments.json")
     header = "bill,outstanding"
     rules = (
-        "List every bill that its payments do not settle exactly, with the amount billed less the amount paid. Bills "
-        "are in euros and payments in cents; a bill may have several payments, and one that bounced does not count."
+        "List every bill that its payments do not settle exactly, with the amount billed less the amount paid, in "
+        "euros. Bills are in euros and payments in cents; a bill may have several payments, and one that bounced "
+        "does not count."
     )
 
     def make(self, names: Names) -> tuple[list[str], Answer]:
