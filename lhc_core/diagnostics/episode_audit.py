@@ -1,5 +1,6 @@
 """Can these episodes' figures be believed? Findings in the same frame as `lhc.audit` gives for responses."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
@@ -19,6 +20,7 @@ from lhc_core.stats.reliability_lengths import STEPS_WARNING, Edges, bucketed, i
 from lhc_core.stats.reliability_pairs import different_tasks
 
 GRAVE_LOSS = 0.1  # the share of records that, left out, can decide a result
+_FAULT = re.compile(r"error|exception|crash|rate.?limit|timed?.?out", re.IGNORECASE)
 
 
 def audit_episodes(episodes: Episodes | Run, *, length: str | None = None, edges: Edges = None) -> pd.DataFrame:
@@ -189,16 +191,18 @@ def _lengths(episodes: Episodes, length: str | None, edges: Edges) -> Iterator[F
 
 def _endings(scored: pd.DataFrame) -> Iterator[Finding]:
     failed = scored[~scored["success"].astype(bool)]
-    if len(doubtful := failed.dropna(subset="error")):
+    stops = [why if isinstance(why, str) else "" for why in failed["stop_reason"]]
+    texts = [error or (why if _FAULT.search(why) else None) for error, why in zip(failed["error"], stops, strict=True)]
+    if len(doubtful := failed.loc[[text is not None for text in texts]]):
         yield Finding(
             "failures_with_errors",
             "warning",
             arms_of(doubtful),
-            f"Some failures carry an error text and no status ({tally(doubtful, failed)}), such as "
-            f"{doubtful['error'].iloc[0][:120]!r}. They count as the agent's failures.",
+            f"Some failures speak of an error or a time-out ({tally(doubtful, failed)}), such as "
+            f"{next(filter(None, texts))[:120]!r}. They count as the agent's failures.",
             "If they are the infrastructure's, give them the status 'error'.",
         )
-    if len(cut := failed[[isinstance(why, str) and "limit" in why for why in failed["stop_reason"]]]):
+    if len(cut := failed.loc[["limit" in why and not _FAULT.search(why) for why in stops]]):
         evidence = (
             f"Some failures were stopped by a limit ({tally(cut, failed)}): {listed(cut['stop_reason'].unique())}."
         )

@@ -109,7 +109,7 @@ def reliability_report(
     add("alarms by length", _alarms_by_length, found, buckets)
     add("detector power", lambda f: alarms.detector_power(f, false_alarms=false_alarms), found)
     add("calibrated theta", lambda f: alarms.calibrate_theta(f, false_alarms=false_alarms), found)
-    report.sentence = " ".join([*episodes.retraction_lines(), _sentence(report, rows)])
+    report.sentence = " ".join([*episodes.retraction_lines(), _sentence(report, rows, len(episodes.problems))])
     return report
 
 
@@ -123,7 +123,7 @@ def _alarms_by_length(found: pd.DataFrame, buckets: Buckets) -> pd.DataFrame:
     return alarms.alarm_rates(found.assign(bucket=buckets.outcomes["bucket"]).dropna(subset="bucket"), by="bucket")
 
 
-def _sentence(report: ReliabilityReport, rows: pd.DataFrame) -> str:
+def _sentence(report: ReliabilityReport, rows: pd.DataFrame, unread: int) -> str:
     if "pass@1" in report.missing:
         return f"No rate can be given: {report.missing['pass@1']}"
     ranked = report.tables["pass@1"].sort_values("estimate", ascending=False, kind="stable")
@@ -141,6 +141,8 @@ def _sentence(report: ReliabilityReport, rows: pd.DataFrame) -> str:
         said.append("Length here is what the agent spent, which failure itself changes.")
     if lost := int((rows["status"] != "ok").sum()):
         said.append(f"Left out, with an infrastructure error or no outcome: {lost:,} of {len(rows):,} episodes.")
+    if unread:
+        said.append(f"Left out, as unreadable: {counted(unread, 'record')}.")
     return "\n".join(said)
 
 

@@ -51,9 +51,10 @@ def _pass(episodes: Data, k: int, by: By, *, every: bool) -> pd.DataFrame:
     keys = keys_of(outcomes, by)
     result = pass_table(outcomes, k, keys, every=every)
     if short := int(result["left_out"].sum()):
+        lack = f"fewer than {k} scored trials" if k > 1 else "no scored trial"
         warnings.warn(
-            f"{short:,} of {short + result['tasks'].sum():,} tasks (counted once for each arm) have fewer than {k} "
-            "scored trials, and are left out.",
+            f"{short:,} of {short + result['tasks'].sum():,} tasks (counted once for each arm) have {lack}, "
+            "and are left out.",
             LhcWarning,
             stacklevel=3,
         )

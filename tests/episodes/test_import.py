@@ -157,6 +157,22 @@ def test_an_infrastructure_error_is_neither_a_failure_nor_dropped():
     assert lhc.pass_hat_k(episodes).loc[0, "estimate"] == 0.5
 
 
+def test_the_many_names_of_an_infrastructure_error():
+    names = ["api_error", "Infrastructure error", "infra-error", "exception", "rate_limited", "tool_error", "timeout"]
+    episodes = load([{"success": False, "status": name} for name in names])
+    assert column(episodes, "status") == ["error"] * 5 + ["ok"] * 2
+
+
+def test_an_outcome_word_that_recurs_is_refused_and_not_skipped():
+    with pytest.raises(lhc.LhcError, match=r"record 7: success is 'timeout'.*3 records have such an outcome"):
+        load([{"outcome": word} for word in ["pass"] * 6 + ["timeout"] * 3])
+
+
+def test_one_id_at_several_levels_is_one_base_task():
+    episodes = load([{"task": "t", "level": level, "success": True} for level in (0, 1)])
+    assert (column(episodes, "task"), column(episodes, "base_task")) == (["t (level 0)", "t (level 1)"], ["t", "t"])
+
+
 def test_tau_bench_marks_an_exception_with_a_reward_of_zero():
     died = {"task_id": 0, "trial": 1, "reward": 0.0, "info": {"error": "rate limit", "traceback": "..."}, "traj": []}
     lived = {**died, "trial": 0, "reward": 1.0, "info": {"task": {"actions": [{}, {}]}}, "traj": say("Hello.")}

@@ -38,12 +38,10 @@ def test_failure_attribution_on_the_example_writes_no_results():
 
 
 def test_both_on_tau_bench(reference):
-    done = ran("reliability", runs=reference / "tau-bench")
-    assert done.figure("reliability")["tables"]["pass^k"][0]["estimate"] == pytest.approx(0.2)
-    assert "no episode has subtasks" in done.text
-    assert len(done.images) == 5
-    done = ran("failure_attribution", runs=reference / "tau-bench")
-    assert sum(done.figure("failures")["statuses"].values()) == 116
+    report = executed_here("reliability", runs=reference / "tau-bench")["report"]
+    assert report.tables["pass^k"].loc[0, "estimate"] == pytest.approx(0.2)
+    assert "no episode has subtasks" in report.missing["gds"]
+    assert len(executed_here("failure_attribution", runs=reference / "tau-bench")["found"].table) == 116
 
 
 def executed_here(notebook, **parameters):

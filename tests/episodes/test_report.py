@@ -53,6 +53,7 @@ def test_sound_episodes_raise_no_finding():
         (trials(0, "10", arm="b"), "different_tasks", "warning"),
         (trials(0, "00", arm="b"), "floor_or_ceiling", "warning"),
         (trials(99, "0", error="timed out"), "failures_with_errors", "warning"),
+        (trials(99, "0", stop_reason="error"), "failures_with_errors", "warning"),
         (trials(99, "0", stop_reason="step_limit"), "stopped_by_limit", "note"),
         ([episode(say("No."), trial=n) for n in (1, 2)], "pseudo_replication", "warning"),
     ],
@@ -85,11 +86,12 @@ def test_length_by_steps_is_said_in_the_answer_too():
 
 
 def test_a_metric_that_lacks_its_input_says_which_and_the_rest_are_computed():
-    report = reliability_report(load([{"success": n > 1} for n in range(8)]))
+    report = reliability_report(load([{"success": n > 1} for n in range(8)] + [{"success": "?"}]))
     assert list(report.tables) == ["pass@1"]
     for name, lack in {"pass^k": "task ids", "rdc": "a length", "gds": "subtasks", "alarms": "messages"}.items():
         assert lack in report.missing[name]
     assert report.sentence.startswith("agent succeeds in 75% of tries")
+    assert report.sentence.endswith("Left out, as unreadable: 1 record.")
 
 
 def test_the_answer_claims_a_decay_only_when_the_tasks_show_one():

@@ -42,6 +42,10 @@ class OddScore(BadRecord):
     """A slip if it is rare. If not, the log holds scores, and to skip these records would bias every rate."""
 
 
+class OddWord(BadRecord):
+    """The same, for an outcome such as "timeout"."""
+
+
 class Renamer:
     """Gives records our field names. `columns` maps ours to the log's, where `a.b` reaches into an object."""
 
@@ -152,7 +156,7 @@ def outcome(value: Any, threshold: float | None) -> bool | None:
     try:
         score = float(value)
     except (TypeError, ValueError, OverflowError):
-        raise BadRecord(f"success is {repr(value)[:40]}, not true or false") from None
+        raise OddWord(f"success is {repr(value)[:40]}, not true or false") from None
     if threshold is not None:
         return score >= threshold
     if score not in (0, 1):

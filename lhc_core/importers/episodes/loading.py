@@ -12,7 +12,7 @@ import pandas as pd
 
 from lhc_core.errors import LhcError, LhcWarning, suggest
 from lhc_core.importers.episodes import tau_bench
-from lhc_core.importers.episodes.fields import OddScore, Renamer, folded, text
+from lhc_core.importers.episodes.fields import OddScore, OddWord, Renamer, folded, text
 from lhc_core.importers.episodes.joining import Joiner
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.naming import name_episodes
@@ -121,7 +121,7 @@ class _Reader:
 
     def _rows(self, opened: Opened, arm: str | None) -> tuple[list[Record], list[Record]]:
         label, rows, problems, left_out = opened.source.label, [], [], 0
-        first, odd = None, []
+        first, odd, words = None, [], []
         for where, raw in opened.records:
             first = first or (list(raw) if isinstance(raw, dict) else None)
             try:
@@ -134,6 +134,7 @@ class _Reader:
                     raise LhcError(str(error), file=label, field=where, remedy="Mend it, or drop strict=.") from None
                 problems.append({"source": label, "where": where, "problem": str(error)})
                 odd += problems[-1:] if isinstance(error, OddScore) else []
+                words += problems[-1:] if isinstance(error, OddWord) else []
             except LhcError as error:
                 raise LhcError(error.problem, file=label, field=where, remedy=error.remedy) from None
         if not rows and not left_out and all(problem["problem"] == _NOT_AN_EPISODE for problem in problems):
@@ -143,6 +144,10 @@ class _Reader:
         if len(odd) > len(rows) / 1000:
             remedy = "Give threshold=, the least score that is a success."
             raise LhcError(odd[0]["problem"], file=label, field=odd[0]["where"], remedy=remedy)
+        if len(words) > max(1, len(rows) / 1000):
+            remedy = "Write true, false or error, or give a mapping function that does."
+            problem = f"{words[0]['problem']}; {len(words):,} records have such an outcome"
+            raise LhcError(problem, file=label, field=words[0]["where"], remedy=remedy)
         if len(problems) > len(rows):
             raise LhcError(
                 f"{problems[0]['problem']}; {len(problems):,} of {len(problems) + len(rows):,} records cannot be read",

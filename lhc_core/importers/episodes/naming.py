@@ -26,6 +26,8 @@ def name_episodes(
             )
             for row in rows:
                 if row["task"] in split and row.get(column) is not None:
+                    if column == "level":  # one task at several levels: they are not independent
+                        row.setdefault("base_task", row["task"])
                     row["task"] = f"{row['task']} ({column} {row[column]})"
     cautions += filter(None, (_lookalikes(rows, column) for column in ("arm", "task", "domain")))
     rows = _latest(rows, cautions)

@@ -1,5 +1,6 @@
 """One record, under our field names, checked and split into its row, its trajectory and its tool calls."""
 
+import re
 import sys
 from typing import Any
 
@@ -14,7 +15,11 @@ from lhc_core.stats.detectors import call_key
 
 _TEXTS = ("arm", "task", "episode", "domain", "family", "bucket", "model", "scaffold", "stop_reason")
 _WHOLES = ("trial", "h_star", "prompt_tokens", "completion_tokens")
-_ERRORS = ("error", "errored", "infra_error", "infrastructure_error", "crashed")
+# Of a status without its punctuation. A "tool_error" or a "timeout" may be the agent's own doing, so it is not here.
+_ERRORS = re.compile(
+    r"error(ed)?|exception|crash(ed)?|ratelimit(ed|error)?"
+    r"|(infra|infrastructure|api|server|provider|connection|network|sandbox|system|internal)(error|failure|timeout)"
+)
 
 
 def read_row(record: Record, threshold: float | None) -> Record:
@@ -48,7 +53,8 @@ def _ending(record: Record, row: Record, threshold: float | None) -> Record:
     error = None if fields.is_blank(error) or not error or error in ("0", "false", "False") else text_of(error)
     status = (fields.text(record.get("status"), "status") or "").lower()
     said = record.get("success")
-    if status in _ERRORS or str(said).strip().lower() in _ERRORS or (error and fields.is_blank(said)):
+    words = (status, said) if isinstance(said, str) else (status,)
+    if any(_ERRORS.fullmatch(fields.folded(word)) for word in words) or (error and fields.is_blank(said)):
         return {"status": "error", "success": None, "gds": None, "error": error}
     success = fields.outcome(said, threshold)
     return {

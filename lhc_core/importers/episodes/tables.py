@@ -45,8 +45,8 @@ def read_csv(path: Path, length: int, columns: Mapping[str, str], *, as_written:
 def _a_header(path: Path, columns: Mapping[str, str], *, anything: bool) -> str:
     """One name from the header, by which that line is told from any title above it."""
     names = {folded(name) for names in (*NAMES.values(), columns.values()) for name in names}
-    with path.open("rb") as data:
-        lines = [[c for c in re.split(r"[,;\t|]", line) if folded(c)] for line in islice(as_text(data), 50)]
+    with path.open("rb") as data, as_text(data) as text:
+        lines = [[c for c in re.split(r"[,;\t|]", line) if folded(c)] for line in islice(text, 50)]
     width = min(2, max(map(len, lines), default=0))
     for cells in lines:
         if len(cells) >= width and (found := [cell for cell in cells if anything or folded(cell) in names]):
