@@ -14,7 +14,7 @@ from lhc_core.agents.environments import BUILT_IN
 from lhc_core.stats.horizon_levels import break_level, break_levels
 
 LEVELS = (0, 1, 2, 3, 4, 8, 12)
-CURVES = ((0.9, 0.6, 0.4, 0.2, 0.1), (0.8, 0.42, 0.38, 0.3, 0.2), (0.8, 0.41, 0.41, 0.41, 0.41), (1, 0.9, 0.1, 0, 0))
+CURVES = ((0.9, 0.6, 0.4, 0.2, 0.1), (0.8, 0.42, 0.38, 0.3, 0.2), (0.8, 0.41, 0.41, 0.41, 0.41))
 STUDIES = 200
 
 
