@@ -55,10 +55,12 @@ class Audit(_Foreign):
 
 def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> tuple[list[Audit], list[StrPath]]:
     """The audits among `sources`, and the folders of labels."""
-    if isinstance(sources, str | PathLike | Mapping):
+    if sources is not None and (isinstance(sources, str | Mapping) or not isinstance(sources, Iterable)):
         sources = [sources]
     audits, folders = [], []
-    for source in sources or ():
+    for source in () if sources is None else sources:
+        if not isinstance(source, str | PathLike | Mapping):
+            raise LhcError(f"holds a {type(source).__name__}", field="audits", remedy="Give paths or mappings.")
         if not isinstance(source, Mapping) and is_run_folder(source):
             folders.append(source)
             continue

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lhc_core.diagnostics.comparison_contrast import FEWEST_TASKS
 from lhc_core.diagnostics.findings import counted
 from lhc_core.diagnostics.selection import score_bounds
 from lhc_core.errors import suggest
@@ -89,6 +90,8 @@ class Scores:
                 estimate, low, high, n = mean_interval(
                     deltas, bounds=(least - most, most - least), method=self.plan.interval, seed=self.plan.seed
                 )
+                if gate.measure != "difference" and n < FEWEST_TASKS and (low > 0 or high < 0):
+                    raise NoInput(f"{pair} has {n} tasks, and fewer than {FEWEST_TASKS} may all agree by chance")
                 values.append(paired_value(gate.measure, estimate, low, high))
                 span = "" if gate.measure == "difference" else f" [{low:+.3f}, {high:+.3f}]"
                 alone = pd.concat(sides)["task"].nunique() - n

@@ -1,15 +1,16 @@
 """`decide`: a plan's gates and its decision, on one run."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from lhc_core.diagnostics.checks import audit, loaded
+from lhc_core.diagnostics.comparison_words import HOLES
 from lhc_core.diagnostics.findings import counted
-from lhc_core.diagnostics.selection import check_arm, score_bounds
+from lhc_core.diagnostics.selection import check_arm, retraction_line, score_bounds
 from lhc_core.diagnostics.settings import model_arms
 from lhc_core.errors import LhcError, suggest
 from lhc_core.gates import registration
@@ -96,7 +97,7 @@ def decide(
             remedy=f"Name the run's arms in the plan, or pass roles=. {suggest('', run.arms)}",
         )
     scores = Scores(run.scores[run.scores["status"] == "ok"], plan, cast, list(run.arms), model_arms(run))
-    readers = _Readers(scores, _with_non_answers(run, scores), JudgeChecks(run, *read_audits(audits), arms))
+    readers = _Readers(scores, dict(_with_holes_as_wrong(run, scores)), JudgeChecks(run, *read_audits(audits), arms))
     results = {name: readers.evaluate(gate) for name, gate in plan.gates.items()}
     passed = {name: outcome for name, (outcome, _) in results.items()}
     gates = pd.DataFrame(
@@ -112,6 +113,8 @@ def decide(
     grave = findings[findings["severity"] == "grave"]
     exploratory = tuple(dict.fromkeys(registration.exploratory_reasons(run, plan, cast)))
     sentence = _decision(plan, rows, passed, cast)
+    if note := _left_out(run, scores, arms):
+        sentence += f" {note}"
     if len(grave):
         sentence = f"Not citable ({', '.join(grave['code'].unique())}). {sentence}"
     if exploratory:
@@ -119,6 +122,8 @@ def decide(
     others = {other["plan"] for other in registration.recorded_locks(run) if lock and other["plan"] != lock["plan"]}
     if others:  # whoever locks many plans and cites one must be seen to
         sentence += f" The run was also under {counted(len(others), 'other lock')} ({', '.join(sorted(others))})."
+    if withdrawn := retraction_line(run, arms):
+        sentence = f"{withdrawn} {sentence}"
     return Verdict(
         action=actions[0] if len(actions) == 1 else UNDECIDED,
         gates=gates,
@@ -136,31 +141,40 @@ def decide(
 @dataclass(frozen=True)
 class _Readers:
     scores: Scores
-    with_non_answers: Scores | None
+    harsher: Mapping[str, Scores]  # by what they count as wrong
     judge_checks: JudgeChecks
 
     def evaluate(self, gate: Gate) -> tuple[bool | None, Reading]:
         try:
             if gate.measure in ("rejudge_shift", "label_disagreement"):
-                reading = harsh = self.judge_checks.read(gate)
+                reading, harsher = self.judge_checks.read(gate), {}
             else:
                 reading = self.scores.read(gate)
-                harsh = self.with_non_answers.read(gate) if self.with_non_answers else reading
+                harsher = {what: scores.read(gate) for what, scores in self.harsher.items()}
         except NoInput as absence:
             return None, Reading(math.nan, str(absence))
-        if gate.passes(reading.value) != gate.passes(harsh.value):
-            both = f"{reading.value:.3f} with non-answers left out, {harsh.value:.3f} with them counted as wrong"
-            return None, Reading(math.nan, f"it turns on the model's non-answers: {both}")
+        for what, harsh in harsher.items():
+            if gate.passes(reading.value) != gate.passes(harsh.value):
+                both = f"{reading.value:.3f} with {what} left out, {harsh.value:.3f} with them counted as wrong"
+                return None, Reading(math.nan, f"it turns on responses without a score: {both}")
         return bool(gate.passes(reading.value)), reading
 
 
-def _with_non_answers(run: Run, scores: Scores) -> Scores | None:
-    """The same scores, with the lowest one wherever the model gave no answer."""
-    silent = run.scores[run.scores["status"] == "no_answer"]
-    if silent.empty or scores.rows.empty:
-        return None
+def _with_holes_as_wrong(run: Run, scores: Scores) -> Iterator[tuple[str, Scores]]:
+    """The same scores with the lowest one for each non-answer, and then for every hole, as `compare` tries them."""
     lowest = {metric: score_bounds(scores.rows, metric)[0] for metric in METRICS if scores.rows[metric].notna().any()}
-    return replace(scores, rows=pd.concat([scores.rows, silent.assign(**lowest)]))
+    present = [kind for kind in HOLES if (run.scores["status"] == kind).any()]
+    for kinds in (["no_answer"], present):
+        if len(holes := run.scores[run.scores["status"].isin(kinds)]):
+            rows = pd.concat([scores.rows, holes.assign(**lowest)])
+            yield " and ".join(f"{HOLES[kind]}s" for kind in kinds), replace(scores, rows=rows)
+
+
+def _left_out(run: Run, scores: Scores, arms: list[str]) -> str | None:
+    asked = pd.concat([rows.loc[rows["arm"].isin(arms), "task"] for rows in (run.scores, run.missing)]).nunique()
+    scored = scores.rows[scores.rows["arm"].isin(arms)].groupby("task")["arm"].nunique()
+    shared = int((scored == len(arms)).sum())
+    return f"Only {shared} of {counted(asked, 'task')} have a score for every role." if shared < asked else None
 
 
 def _decision(plan: Plan, rows: list[Row], passed: Mapping[str, bool | None], roles: Mapping[str, str]) -> str:

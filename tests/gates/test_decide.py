@@ -1,6 +1,7 @@
 """Gates and decisions on runs whose truth is known."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from lhc_core.gates import read_plan
 from lhc_core.gates.casting import fill_roles
 from lhc_core.runs.store import writing
 from tests.support.planted import planted, scoring
+from tests.support.scored import rows, scored_run
 
 AUDITS = {"judge_stability_max_shift": 0.0, "n_samples": 100, "manual_audit_miss_rate": 0.0, "audited_task_trials": 40}
 PAIR = {"measure": "difference", "of": "candidate", "minus": "base", "gap": "current"}
@@ -192,3 +194,40 @@ def test_only_a_grave_finding_about_the_plans_arms_makes_it_not_citable():
 def test_roles_are_filled_from_what_is_recorded(arms, given, roles):
     run = planted(arms=arms, tasks=1, v1={"model": "org/plain", "adapter": "abc"})
     assert fill_roles(run, read_plan("two-arm"), given) == roles
+
+
+@pytest.mark.parametrize("status", ["error", "unscored"])
+def test_a_gain_that_rests_on_failed_requests_does_not_ship(status):
+    tuned, base = [2] * 6 + [1] * 17 + [status], [1] * 23 + [2]
+    run = scored_run(rows("tuned", tuned), rows("base", base))
+    assert lhc.compare(run, "tuned", "base").verdict == "inconclusive"
+    verdict = lhc.decide(run, audits=AUDITS)
+    assert verdict.action == "undecided"
+    assert "counted as wrong" in verdict.gates.set_index("gate").loc["beyond_noise", "detail"]
+
+
+def test_four_tasks_that_agree_do_not_ship():
+    run = scored_run(rows("tuned", [2, 1.9, 1.8, 1.7]), rows("base", [0] * 4))
+    assert lhc.compare(run, "tuned", "base").verdict == "inconclusive"
+    assert lhc.decide(run, audits=AUDITS).action == "undecided"
+
+
+def test_the_sentence_says_when_tasks_were_left_out():
+    run = scored_run(rows("tuned", [2, 1] * 6), rows("base", [0] * 12 + [2] * 12))
+    assert "Only 12 of 24 tasks have a score for every role." in lhc.decide(run, audits=AUDITS).sentence
+    assert "Only" not in lhc.decide(planted(), audits=AUDITS).sentence
+
+
+@pytest.mark.parametrize("scope", ["analysis", "run"])
+def test_a_retraction_is_said_first(scope):
+    run = planted()
+    record = {"entry": "journal/x", "reason": "wrong interval", "scope": scope}
+    run = replace(run, sources=(replace(run.sources[0], retractions=(record,)),))
+    sentence = lhc.decide(run, audits=AUDITS).sentence
+    assert sentence.startswith("RETRACTED") and "wrong interval" in sentence
+
+
+@pytest.mark.parametrize("audits", [0.03, [None]])
+def test_audits_that_are_no_source_are_an_error(audits):
+    with pytest.raises(lhc.LhcError, match="paths or mappings"):
+        lhc.decide(planted(), audits=audits)
