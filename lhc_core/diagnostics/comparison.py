@@ -35,6 +35,7 @@ from lhc_core.stats.power import detectable_effect, planning_sd
 INTERVALS = (*METHODS, "task_trial")
 FEW_TASKS = 8  # the fewest at which the default interval's coverage is measured
 DEFAULT_MARGIN = 0.05  # of the scale, where the scale is known
+NEAR_END = 0.05  # of the scale
 
 
 def compare(
@@ -188,6 +189,8 @@ def _caveats(contrast: Contrast, outcome: str) -> Iterator[str]:
         yield f"The whole interval lies within the margin of ±{contrast.margin:g}."
     if found.n >= 2 and contrast.metric == "score":
         yield from _meta_awareness(contrast, directed)
+    if not directed and (end := _saturated(contrast)):
+        yield f"Both arms score near the {end} of the scale, where these tasks can hardly tell them apart."
     if found.n >= 2 and contrast.all_tied:
         yield "Every task gave the same difference, so the interval rests on their number alone."
     if directed or outcome == "equivalent":
@@ -197,6 +200,15 @@ def _caveats(contrast: Contrast, outcome: str) -> Iterator[str]:
             yield f"With only {found.n} tasks the interval is rough."
     if left_out := words.holes(contrast.rows, [*words.HOLES, "unjudged"]):
         yield f"Not in the means: {left_out}."
+
+
+def _saturated(contrast: Contrast) -> str | None:
+    """Two arms that fail everything, or pass everything, are alike on this suite and need not be on another."""
+    means, reach = contrast.tasks[["a", "b"]].mean(), NEAR_END * contrast.span
+    if means.max() <= contrast.scale[0] + reach:
+        return "bottom"
+    # On other scales the top is only the highest score that was seen.
+    return "top" if contrast.scale in (LHC_SCALE, UNIT_SCALE) and means.min() >= contrast.scale[1] - reach else None
 
 
 def _meta_awareness(contrast: Contrast, directed: bool) -> Iterator[str]:

@@ -15,7 +15,7 @@ from lhc_core.diagnostics.findings import listed
 from lhc_core.diagnostics.selection import Choice, check_arm, checked_run, names, retraction_line, scale_of, select
 from lhc_core.errors import LhcError, suggest
 from lhc_core.runs.model import Run
-from lhc_core.stats.intervals import mean_interval
+from lhc_core.stats.intervals import check_level, mean_interval
 from lhc_core.stats.paired import TASK_GAP
 
 _GROUPS = ("gap", "category", "trial", "task")
@@ -85,6 +85,7 @@ def ranks(
     a score here comes last, with no rank.
     """
     run = checked_run(run, judge)
+    check_level(level)
     asked = select(run, arms=arms, gap=gap, category=category, metric=metric)
     cells = asked.pivot_table(index=TASK_GAP, columns="arm", values=metric)
     entrants = [arm for arm in dict.fromkeys(names(arms) or run.arms) if arm in cells]
@@ -172,13 +173,16 @@ def beats_all(
         raise LhcError(f"there is no arm to set against {arm!r}", field="rivals", remedy="Load another arm.")
     rows = select(run, arms=[arm, *others], gap=gap, category=category, task=task, metric=metric)
     met = set(_within(rows, pd.MultiIndex.from_frame(rows.loc[rows["arm"] == arm, TASK_GAP]))["arm"])
-    records = []
+    records, caveats = [], []
     for rival in others:
         record = {"verdict": "inconclusive", "sentence": f"{arm} and {rival} share no task and gap.", "n": 0}
         signs = pd.Series(dtype=float)
         if rival in met:
             result = compare(run, arm, rival, gap=gap, category=category, task=task, metric=metric)
             record, signs = result.to_dict(), result.tasks["delta"]
+            said = [text for text in result.caveats if text != retraction_line(run, [arm, rival])]
+            if result.verdict == "better" and said:
+                caveats.append(f"Against {rival}: {' '.join(said)}")
         tally = {"ahead": (signs > 0).sum(), "tied": (signs == 0).sum(), "behind": (signs < 0).sum()}
         numbers = {name: record.get(key) for name, key in _STANDING_NUMBERS.items()}
         records.append(
@@ -190,4 +194,5 @@ def beats_all(
     parts = "; ".join(f"{_AGAINST[verdict]} {listed(group)}" for verdict, group in groups)
     claim = "beats every other arm" if won else "is not shown to beat every other arm"
     sentence = f"{arm} {claim} (scored by {words.judges(rows)}): it is {parts}."
-    return Standing(arm, won, " ".join(filter(None, [retraction_line(run, [arm, *others]), sentence])), table)
+    said = [retraction_line(run, [arm, *others]), sentence, *(caveats if won else [])]
+    return Standing(arm, won, " ".join(filter(None, said)), table)

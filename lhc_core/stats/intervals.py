@@ -38,8 +38,7 @@ def mean_interval(
     """
     if method not in METHODS:
         raise LhcError(f"{method!r} is not a known method", field="interval", remedy=suggest(method, METHODS))
-    if not (isinstance(level, float) and 0 < level < 1):
-        raise LhcError(f"{level!r} is not between 0 and 1", field="level", remedy="Write 95% as 0.95.")
+    check_level(level)
     sample = np.asarray(values, dtype=float).ravel()
     sample = np.sort(sample[~np.isnan(sample)])  # sorted, so that a bootstrap does not depend on the order of rows
     n = len(sample)
@@ -54,6 +53,11 @@ def mean_interval(
     else:
         low, high = _percentile(sample, level, seed)
     return Interval(mean, low, high, n)
+
+
+def check_level(level: float) -> None:
+    if not (isinstance(level, float) and 0 < level < 1):
+        raise LhcError(f"{level!r} is not between 0 and 1", field="level", remedy="Write 95% as 0.95.")
 
 
 def largest_tie(values: Floats, bounds: Bounds) -> int:

@@ -1,6 +1,7 @@
 """What a study of n tasks can detect: the two-sided paired t test, from the SD of the per-task differences."""
 
 import math
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,9 @@ MOST_TASKS = 10**9
 
 def power(effect: float, *, sd: float, n: float, alpha: float = 0.05) -> float:
     """The chance that the interval excludes zero when the true difference is `effect`. NaN without an SD."""
-    if n < 2 or not sd > 0:
+    if not isinstance(effect, Real):
+        raise LhcError(f"{effect!r} is not a number", field="effect", remedy="Give a difference, such as 0.2.")
+    if n < 2 or not sd > 0 or math.isnan(effect):
         return math.nan
     critical, shift = special.stdtrit(n - 1, 1 - alpha / 2), abs(effect) / sd * math.sqrt(n)
     if shift > 10 * critical + 10:  # certain, and beyond where the noncentral t is computed reliably

@@ -201,3 +201,17 @@ def test_the_command(workspace):
     swapped = CliRunner().invoke(main, ["compare", "s.csv", "tuned", "base"])
     assert swapped.exit_code == 1
     assert "lhc compare tuned base s.csv" in swapped.output
+
+
+@pytest.mark.parametrize(("result", "end"), [((0, 0), "bottom"), ((1, 1), "top"), ((1, 0), None)])
+def test_arms_that_fail_or_pass_everything_are_not_plainly_equivalent(result, end):
+    found = lhc.compare(scored_run(rows("tuned", [result] * 100), rows("base", [result] * 100)), "tuned", "base")
+    assert found.verdict == "equivalent"
+    assert (f"near the {end} of the scale" in found.sentence) if end else ("near the" not in found.sentence)
+
+
+def test_power_takes_only_a_number(run):
+    result = lhc.compare(run, "tuned", "base")
+    assert math.isnan(result.power(math.nan))
+    with pytest.raises(lhc.LhcError, match="effect"):
+        result.tasks_needed("0.2")

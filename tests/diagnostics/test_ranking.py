@@ -77,3 +77,16 @@ def test_a_rival_that_is_confounded_or_never_met_is_not_beaten():
     standing = beats_all(run, "a")
     assert list(standing.table["verdict"]) == ["confounded", "inconclusive"]
     assert json.loads(json.dumps(standing.to_dict(), allow_nan=False))["beats_all"] is False
+
+
+def test_beating_every_arm_keeps_the_caveats_of_each_win():
+    run = scored_run(rows("a", [(0, 1)] * 12), rows("b", [(0, 0)] * 12 + [(1, 1)] * 12))
+    standing = beats_all(run, "a")
+    assert standing.beats_all
+    assert "only from meta-awareness" in standing.sentence and "left out: 12 tasks" in standing.sentence
+
+
+@pytest.mark.parametrize("level", [-1.0, 0, "0.95"])
+def test_the_level_is_checked_before_it_is_corrected(run, level):
+    with pytest.raises(lhc.LhcError, match="level"):
+        ranks(run, level=level)

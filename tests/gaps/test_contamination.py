@@ -310,3 +310,8 @@ def test_the_published_training_seeds(reference, check):
     assert check(*stripped, suite=old).contaminated.sum() >= 9
     assert overlap(reference / "lhc-v0.2" / "tasks", seeds).contaminated.sum() <= 1
     assert not overlap(bundled("tasks/coherence"), seeds).contaminated.any()
+
+
+def test_a_suite_that_is_no_path_is_an_error():
+    with pytest.raises(LhcError, match="suite: is not a path"):
+        overlap(["tasks/a", "tasks/b"], "train.jsonl")

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -139,6 +140,8 @@ def overlap(
 
 
 def _tasks_and_study(suite: StudySource, study: StudySource | None) -> tuple[list[Task], Study | None]:
+    if not isinstance(suite, str | PathLike | Mapping):
+        raise LhcError("is not a path", field="suite", remedy="Name a folder of tasks, a task file or a study.")
     if not isinstance(suite, Mapping) and not _is_study_file(Path(suite).expanduser()):
         return load_suite(Path(suite).expanduser()).tasks, None if study is None else Study.read(study)
     if study is not None:
