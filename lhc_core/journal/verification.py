@@ -7,22 +7,23 @@ from pathlib import Path
 
 from lhc_core import workspace
 from lhc_core.errors import LhcError
-from lhc_core.hashing import digest, file_digest
+from lhc_core.hashing import file_digest
 from lhc_core.journal import evidence, provenance, standing
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
 from lhc_core.journal.recomputing import Recomputer, rests_on
 from lhc_core.records import entries
 from lhc_core.records.entries import RECORD, SEAL, EntryRecord, Evidence, FileRecord
-from lhc_core.runs.store import Store
+from lhc_core.runs.store import Record, Store
 
 # Readers take the last record of each key, so a line added at the end can change a result as an edit would.
 # Resuming only fills holes, or judges by new criteria.
 # By table: the key, and the status of a record that is final.
 _FINAL = {
     "responses": (("arm", "task", "gap", "trial"), "answered"),
-    "judgements": (("response_id", "judge", "repeat", "criteria"), "ok"),
+    "judgements": (("response_id", "judge", "repeat"), "ok"),
     "episodes": (("arm", "task", "trial"), "ok"),
+    "prompts": (("hash",), None),
 }
 
 
@@ -104,27 +105,46 @@ def _check_evidence(item: Evidence, found: Verification) -> bool:
         for file in item["files"]:
             if file["append_only"] and (workspace.root() / file["path"]).stat().st_size > file["bytes"]:
                 found.notes.append(f"{item['path']} has grown since; the entry rests on the part that was there")
-                found.problems += _replacements(file)
+                _check_appended(file, found)
     return not changes
 
 
-def _replacements(file: FileRecord) -> list[str]:
+def _check_appended(file: FileRecord, found: Verification) -> None:
     path = workspace.root() / file["path"]
     if path.stem not in _FINAL:
-        return []
+        return
     fields, final = _FINAL[path.stem]
-    settled, count = set(), 0
+    settled: dict[str, Record] = {}  # by key, the record in force where the entry rests on a final one
+    rejudged = set()
     try:
-        for record in Store(path.parent, {path.name: file["bytes"]}).read(path.stem):
-            count += 1
-            if record.get("status") == final:
-                settled.add(digest([record.get(name) for name in fields]))
+        count = sum(1 for _ in Store(path.parent, {path.name: file["bytes"]}).read(path.stem))
         for number, record in enumerate(Store(path.parent).read(path.stem), 1):
-            if number > count and digest([record.get(name) for name in fields]) in settled:
-                return [f"{file['path']}: line {number} was added to replace a record that this entry rests on"]
+            key = _key(record, fields)
+            kept = {"status": record.get("status"), "criteria": record.get("criteria")}
+            if number <= count:
+                settled.pop(key, None)
+                if kept["status"] == final:
+                    settled[key] = kept
+            elif key in settled:
+                if settled[key] == {**kept, "status": final} or path.stem != "judgements":
+                    problem = f"line {number} was added to replace a record that this entry rests on"
+                    found.problems.append(f"{file['path']}: {problem}")
+                    return
+                settled[key] = kept
+                rejudged.add(key)
     except LhcError as error:
-        return [f"{file['path']}: {error.field}: {error.problem}"]
-    return []
+        found.problems.append(f"{file['path']}: {error.field}: {error.problem}")
+    if rejudged:
+        found.notes.append(
+            f"{file['path']}: later lines, made under other rubrics or checks, replace {len(rejudged):,} of the scores "
+            "that this entry rests on, so loading the run today may give other figures"
+        )
+
+
+def _key(record: Record, fields: tuple[str, ...]) -> str:
+    """Readers take trial 1.0 for trial 1."""
+    values = (record.get(name) for name in fields)
+    return repr([float(value) if isinstance(value, int) and abs(value) < 2**53 else value for value in values])
 
 
 def _check_figures(record: EntryRecord, altered: set[int], found: Verification) -> None:

@@ -12,6 +12,7 @@ from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
 from lhc_core.records import entries
 from tests.support.notebooks import assert_verifies, lhc
+from tests.support.studies import make_study, task, write_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")
 
@@ -230,3 +231,32 @@ def test_figures_are_compared_within_a_tolerance():
     assert not list(differences({"a": [0.1 + 0.2, 1, None]}, {"a": [0.3, 1.0, None], "later": 1}, "f"))
     found = differences({"a": 0.3, "b": None, "c": True, "d": [1], "e": 1}, {"a": 0.3001, "b": 0, "c": 1, "d": []}, "f")
     assert [difference.where for difference in found] == ["f.a", "f.b", "f.c", "the length of f.d", "f.e"]
+
+
+def append_first(table, **change):
+    path = Path(f"results/a/{table}.jsonl")
+    first = json.loads(path.read_text().splitlines()[0])
+    with path.open("a") as file:
+        file.write(json.dumps({**first, **change}) + "\n")
+
+
+@pytest.mark.parametrize(
+    ("table", "change"),
+    [("prompts", {"messages": []}), ("responses", {"trial": 1.0}), ("responses", {"criteria": "other"})],
+)
+def test_other_overriding_lines_are_caught(swept, table, change):
+    append_first(table, **change)
+    assert f"{table}.jsonl: line" in failure(swept)
+
+
+def test_editing_a_rubric_and_putting_it_back_is_noted_and_valid(endpoint):
+    study = make_study(endpoint)
+    entry = lhc_core.open_entry("sweep")
+    entry.wrote(lhc_core.sweep(study, "results/a", progress=False))
+    entry.seal()
+    for edited in (task(0, checks={"answer": "7"}), task(0)):
+        write_task(edited)
+        lhc_core.rejudge("results/a", "rules", suite="suite", progress=False)
+        result = lhc("verify")
+        assert result.exit_code == 0, result.output
+        assert "replace 2 of the scores" in result.output
