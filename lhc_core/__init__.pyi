@@ -4,6 +4,8 @@ from .diagnostics import compare as compare
 from .diagnostics import leaderboard as leaderboard
 from .diagnostics import overlap as overlap
 from .diagnostics.comparison_result import Comparison as Comparison
+from .diagnostics.episode_audit import audit_episodes as audit_episodes
+from .diagnostics.episode_report import reliability_report as reliability_report
 from .diagnostics.flip_table import flips as flips
 from .diagnostics.ranking import beats_all as beats_all
 from .diagnostics.ranking import ranks as ranks
@@ -17,8 +19,11 @@ from .importers.episodes import load_episodes as load_episodes
 from .importers.exporting import export_scorecards as export_scorecards
 from .journal import open_entry as open_entry
 from .judging import rejudge as rejudge
+from .judging.attribution import attribute as attribute
 from .runs import Run as Run
 from .runs.episodes import Episodes as Episodes
+from .stats.detectors import LoopDetector as LoopDetector
+from .stats.detectors import MeltdownDetector as MeltdownDetector
 from .stats.horizon_levels import break_levels as break_levels
 from .stats.horizon_levels import horizon_leaderboard as horizon_leaderboard
 from .stats.horizon_levels import success_by_level as success_by_level

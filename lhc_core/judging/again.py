@@ -27,7 +27,7 @@ from lhc_core.runs.folder import (
 )
 from lhc_core.runs.model import JUDGEMENT_COLUMNS, Identity, Run, standing, table
 from lhc_core.runs.store import Record, Store, Writer, writing
-from lhc_core.scheduling import run_sync
+from lhc_core.scheduling import host, run_sync
 from lhc_core.scheduling.progress import bar
 from lhc_core.study import Endpoint
 from lhc_core.study.base import locate, plain
@@ -161,6 +161,12 @@ def _spec(run: Run, judge: str | Mapping[str, Any] | None) -> Spec:
         )
         if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
             raise LhcError("the run does not record one judge to ask again", field="judge", remedy=_HOW)
+        if isinstance(judge, Mapping) and "api_key_env" in judge and host() not in set(run.responses["host"]):
+            raise LhcError(  # a run can come from a stranger, who must not choose where a key goes
+                f"this run is from elsewhere; its judge would send {judge['api_key_env']!r} to {judge['base_url']!r}",
+                field="judge",
+                remedy=f"If that is what you want, name the judge yourself. {_HOW}",
+            )
         if re.search(r'#[0-9a-f]{8}"', json.dumps(judge)):  # as `workspace.portable` leaves one
             raise LhcError("its settings held an absolute path, which a run does not store", field="judge", remedy=_HOW)
     if isinstance(judge, Mapping):

@@ -157,3 +157,12 @@ def test_scores_keep_a_lone_surrogate_and_can_still_be_shown(endpoint):
     assert list(scores["response"]) == ["Peg \ud800."] * 2
     assert "Peg \ufffd.".encode() in scores.to_string().encode()
     assert "Peg \ufffd.".encode() in scores.to_html().encode()
+
+
+def test_a_run_from_elsewhere_does_not_choose_where_a_key_goes(endpoint, judge, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-very-secret")
+    run = lhc.sweep(make_study(endpoint, judge=judge.arm(api_key_env="MY_KEY")), out="out")
+    monkeypatch.setattr("socket.gethostname", lambda: "another-machine")
+    with pytest.raises(lhc.LhcError, match="would send 'MY_KEY'"):
+        lhc.rejudge(run, sample=1)
+    assert len(judge.requests) == 6
