@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from lhc_core.diagnostics.comparison_contrast import FEWEST_TASKS
 from lhc_core.diagnostics.selection import score_bounds, select
 from lhc_core.diagnostics.settings import model_arms
 from lhc_core.generation import parser_baseline
@@ -29,6 +30,8 @@ def parser_floor(run: Run, *, gap: str | None = None) -> pd.DataFrame:
         if floor[means.index].max() > least:
             found = mean_interval(means - floor[means.index], bounds=(least - most, most - least))
             standing = "above" if found.low > 0 else "below" if found.high < 0 else "not measurably different"
+            if found.n < FEWEST_TASKS and standing != "not measurably different":
+                standing = "inconclusive"  # so few tasks may all agree by chance
             records.append((category, arm, means.mean(), floor[means.index].mean(), *found, standing))
     return pd.DataFrame(records, columns=COLUMNS)
 

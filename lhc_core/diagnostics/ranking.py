@@ -194,5 +194,5 @@ def beats_all(
     parts = "; ".join(f"{_AGAINST[verdict]} {listed(group)}" for verdict, group in groups)
     claim = "beats every other arm" if won else "is not shown to beat every other arm"
     sentence = f"{arm} {claim} (scored by {words.judges(rows)}): it is {parts}."
-    said = [retraction_line(run, [arm, *others]), sentence, *(caveats if won else [])]
-    return Standing(arm, won, " ".join(filter(None, said)), table)
+    lines = [retraction_line(run, [arm, *others]), sentence, *(caveats if won else [])]
+    return Standing(arm, won, " ".join(filter(None, lines)), table)

@@ -57,6 +57,15 @@ def test_the_parser_floor_needs_no_parser_arm_under_the_rules_judge(endpoint):
     assert alone.set_index("category").loc["resumption", "standing"] == "below"
 
 
+def test_a_few_tasks_do_not_put_a_model_below_the_parser():
+    def score(row):
+        return 2 - row["n"] / 100 if row["arm"] == "parser" else 0
+
+    for tasks, standing in ((15, "inconclusive"), (18, "below")):
+        run = scoring(score, arms=("tuned", "parser"), tasks=tasks, parser={"backend": "parser"})
+        assert set(parser_floor(run)["standing"]) == {standing}
+
+
 def test_the_command_prints_findings_as_inert_text(endpoint):
     def script(request):
         return completion(request, "Yes.", top={"system_fingerprint": f"\x1b[2J{request['seed'] % 2}"})
