@@ -126,7 +126,7 @@ def test_a_bad_item_of_an_array_is_named_by_its_line():
     ("name", "data", "message"),
     [
         ("cut.json", json.dumps(THREE, indent=1)[:-2].encode(), "cut short"),
-        ("cut.jsonl.gz", gzip.compress(LINES.encode())[:-20], "damaged or cut short"),
+        ("cut.jsonl.gz", gzip.compress(LINES.encode(), mtime=0)[:-20], "damaged or cut short"),
         ("empty.jsonl", b"", "holds no episode"),
         ("empty.csv", b"", "is empty"),
         ("other.json", b'{"name": "x"}', r"holds no episode \(its fields: name\).*columns="),
