@@ -170,8 +170,9 @@ def _relatives(scored: pd.DataFrame) -> Iterator[Finding]:
             "related_tasks",
             "note",
             arms_of(scored),
-            f"The {tasks:,} tasks are {counted(bases, 'base task')} at several levels, and are taken as independent.",
-            "Where base tasks differ much in difficulty, an interval that pools levels is too narrow.",
+            f"The {tasks:,} tasks are {counted(bases, 'base task')} at several levels. The intervals of pass^k, "
+            "pass@k, GDS and paired differences keep a base task's levels together.",
+            "The others take levels as independent, and may be too narrow where base tasks differ much in difficulty.",
         )
 
 

@@ -144,14 +144,17 @@ def units(outcomes: pd.DataFrame) -> pd.Series:
 
 
 def task_table(outcomes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """A row per group and task: n scored trials, c successes, `rate` (c / n) and the mean `gds`."""
+    """A row per group and task: n scored trials, c successes, `rate` (c / n), the mean `gds`, and its `_base` task."""
     rows = outcomes[keys].assign(task=units(outcomes), success=outcomes["success"].astype("Float64").astype(float))
     rows["gds"] = outcomes["gds"].where(outcomes["success"].notna()) if "gds" in outcomes else np.nan
+    rows["_base"] = rows["task"]
+    if "base_task" in outcomes:
+        rows["_base"] = outcomes["base_task"].astype(object).where(outcomes["base_task"].notna(), rows["task"])
     grouped = rows.groupby([*keys, "task"], sort=False, dropna=False, observed=True)
     tasks = grouped.agg(n=("success", "count"), c=("success", "sum"), rate=("success", "mean"), gds=("gds", "mean"))
     # Some logs list subtasks only when they fail. The mean of those trials alone would not be the task's.
     tasks["gds"] = tasks["gds"].where(grouped["gds"].count().to_numpy() == tasks["n"].to_numpy())
-    return tasks.astype({"c": int}).reset_index()
+    return tasks.assign(_base=grouped["_base"].first().to_numpy()).astype({"c": int}).reset_index()
 
 
 def groups(frame: pd.DataFrame, keys: list[str]) -> list[tuple[dict[str, Any], pd.DataFrame]]:
@@ -170,8 +173,10 @@ def summarise(tasks: pd.DataFrame, values: pd.Series, keys: list[str]) -> pd.Dat
     """The mean of one value from 0 to 1 per task, in each group."""
     rows = []
     for key, group in groups(tasks, keys):
-        found = mean_interval(values[group.index], bounds=(0, 1))
-        rows.append({**key, **cells(found), "left_out": len(group) - found.n, "note": too_few(found.n)})
+        own = values[group.index].dropna()
+        found = clustered_mean(own, group["_base"][own.index], bounds=(0, 1))
+        counts = {"tasks": len(own), "left_out": len(group) - len(own)}
+        rows.append({**key, **cells(found), **counts, "note": too_few(found.n)})
     return pd.DataFrame(rows, columns=[*keys, *ESTIMATE, "left_out", "note"])
 
 
@@ -184,15 +189,22 @@ def too_few(*counts: int) -> str:
 
 
 def share_interval(hits: ArrayLike, tasks: ArrayLike) -> Interval:
-    """The share of episodes that are hits. Episodes of one task are not independent, so the interval is over tasks.
+    """The share of episodes that are hits. Episodes of one task are not independent, so the interval is over tasks."""
+    return clustered_mean(hits, tasks, bounds=(0, 1))
 
-    Each task contributes its linearised value of the ratio (the delta method), and these average to the share.
+
+def clustered_mean(values: ArrayLike, clusters: ArrayLike, *, bounds: tuple[float, float]) -> Interval:
+    """The mean of `values`, with an interval over their clusters, which `n` counts.
+
+    Each cluster contributes its linearised value of the ratio (the delta method), and these average to the mean.
     """
-    if not len(hits := np.asarray(hits, dtype=float)):
-        return mean_interval([], bounds=(0, 1))
-    codes, share = pd.factorize(np.asarray(tasks, dtype=object))[0], hits.mean()
-    values = share + np.bincount(codes, hits - share) / np.bincount(codes).mean()
-    return mean_interval(values, bounds=(0, 1))._replace(estimate=float(share))
+    values = np.asarray(values, dtype=float)
+    codes, names = pd.factorize(np.asarray(clusters, dtype=object))
+    if len(names) == len(values):
+        return mean_interval(values, bounds=bounds)
+    mean = values.mean()
+    linearised = mean + np.bincount(codes, values - mean) / np.bincount(codes).mean()
+    return mean_interval(linearised, bounds=bounds)._replace(estimate=float(mean))
 
 
 def combined(parts: Sequence[Interval], weights: Sequence[float]) -> Interval:

@@ -1,14 +1,21 @@
 """One arm against another on the tasks that both ran: the effect of a scaffold, and rank inversions."""
 
-import math
 from collections.abc import Sequence
 from itertools import combinations
 
 import pandas as pd
 
 from lhc_core.errors import LhcError, suggest
-from lhc_core.stats.intervals import Interval, mean_interval
-from lhc_core.stats.reliability import ESTIMATE, MissingInput, cells, require_scored, task_table, too_few
+from lhc_core.stats.intervals import Interval
+from lhc_core.stats.reliability import (
+    ESTIMATE,
+    MissingInput,
+    cells,
+    clustered_mean,
+    require_scored,
+    task_table,
+    too_few,
+)
 from lhc_core.stats.reliability_lengths import Buckets
 
 _INVERSION = ["arm", "other", "ahead_on", "lead", "lead_low", "lead_high", "behind_on", "lag", "lag_low", "lag_high"]
@@ -89,11 +96,15 @@ def _by_task(outcomes: pd.DataFrame, column: str, arms: list[str]) -> pd.DataFra
             "arms are compared task by task, and these episodes have no task ids",
             remedy="Name the field that holds them, like columns={'task': 'ticket_id'}.",
         )
-    return task_table(outcomes, ["arm"]).pivot(index="task", columns="arm", values=column).reindex(columns=arms)
+    tasks = task_table(outcomes, ["arm"])
+    tasks["_base"] = tasks.groupby("task")["_base"].transform("first")
+    return tasks.pivot(index=["task", "_base"], columns="arm", values=column).reindex(columns=arms)
 
 
 def _difference(wide: pd.DataFrame, a: str, b: str, unlike: list[str]) -> Interval:
-    return mean_interval((wide[a] - wide[b]).mask(wide.index.isin(unlike), math.nan), bounds=(-1, 1))
+    """Its `n` counts base tasks: one task at several levels is no more evidence than one task."""
+    gaps = (wide[a] - wide[b])[~wide.index.isin(unlike, level="task")].dropna()
+    return clustered_mean(gaps, gaps.index.get_level_values("_base"), bounds=(-1, 1))
 
 
 def _negated(gap: Interval) -> Interval:
