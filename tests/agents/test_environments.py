@@ -36,7 +36,7 @@ def test_db_and_os_have_three_families():
 def test_the_oracle_succeeds_in_its_recorded_steps_and_doing_nothing_fails(name):
     family = FAMILIES[name]
     # Each sandboxed step is a process; benchmarks/environments.py goes through the full grid.
-    grid = [(s, 2 * s + i) for s in range(5) for i in (0, 1)] if family.programs else []
+    grid = zip((0, 0, 1, 1, 2, 3, 4), range(7), strict=True) if family.programs else []
     for level, seed in grid or [(s, seed) for s in range(9) for seed in range(10)]:
         with family(level, seed) as world:
             assert not any(world.check().done)
