@@ -164,6 +164,8 @@ class Run:
         """The same run, scored by another of its judges."""
         if judge is None or judge == self.judge:
             return self
+        if not isinstance(judge, str):
+            raise LhcError("must name one of the run's judges", field="judge", remedy=suggest("", self.judges))
         if judge not in self.judges:
             remedy = f"{suggest(judge, self.judges)} Add a judge with lhc.rejudge."
             raise LhcError(f"{judge!r} has not judged this run", field="judge", remedy=remedy)

@@ -122,6 +122,8 @@ def test_rejudging_adds_and_replaces_nothing(endpoint, judge):
     assert set(lhc.load("out").scores["score"]) == {2}
     assert set(again.scores["score"]) == set(lhc.load("out", judge="grader").scores["score"]) == {1}
     assert list(lhc.load("out").judges) == ["rules", "grader", "grader (2)"]
+    with pytest.raises(lhc.LhcError, match="Choose from: rules, grader"):
+        lhc.load("out", judge=judge.arm("grader"))
     with pytest.warns(lhc.LhcWarning, match="already"):
         lhc.rejudge(run, judge.arm("grader"))
     assert len(judge.requests) == 12
