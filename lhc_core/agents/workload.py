@@ -15,6 +15,7 @@ from lhc_core.runs.episodes import KIND
 from lhc_core.runs.model import Identity
 from lhc_core.runs.store import Record, Store
 from lhc_core.scheduling.identity import differences
+from lhc_core.scheduling.progress import bar
 from lhc_core.scheduling.spending import Meter
 from lhc_core.study.agent_study import MAX_TASKS, AgentArm, AgentStudy, Disturbances, Entry, Limits
 from lhc_core.workspace import StrPath, shown
@@ -136,15 +137,17 @@ class Workload:
     def try_environments(self, *, every_task: bool = False) -> None:
         """The sandbox starts, and the oracle passes where doing nothing fails: for each family's first task, or all."""
         tried = set()
-        for id_, task in self.tasks.items():
-            family = type(task.sample)
-            first = family not in tried
-            if isinstance(task.recipe.source, str) and (first or every_task):
-                tried.add(family)
-                with _at(f"environments: {id_}"):
-                    if first and family.programs:
-                        sandbox.require(family.programs, field=f"environments: {family.domain}")
-                    _try_oracle(task.recipe.build())
+        with bar("oracles", len(self.tasks), unit="task", shown=every_task) as progress:
+            for id_, task in self.tasks.items():
+                family = type(task.sample)
+                first = family not in tried
+                if isinstance(task.recipe.source, str) and (first or every_task):
+                    tried.add(family)
+                    with _at(f"environments: {id_}"):
+                        if first and family.programs:
+                            sandbox.require(family.programs, field=f"environments: {family.domain}")
+                        _try_oracle(task.recipe.build())
+                progress.update()
 
     def planned(self) -> Record:
         return {"arms": list(self.models), "tasks": list(self.tasks), "trials": self.study.trials}

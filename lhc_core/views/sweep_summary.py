@@ -9,12 +9,6 @@ STANDARD_GAP = Study.model_fields["gap_tokens"].default
 _SIZED = ("neutral", "current")
 
 
-def main_gap(run: Run) -> str:
-    """`current`, the gap that matters; otherwise the last that was run."""
-    gaps = list(run.responses["gap"].unique())
-    return "current" if "current" in gaps else gaps[-1]
-
-
 def gap_tokens(run: Run) -> int | None:
     """The size of the run's gaps, if its studies agree on one."""
     sizes = {
