@@ -7,6 +7,8 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any, TypeVar
 
+STAGGER, RAMP = 0.006, 0.2  # seconds between the starts of two workers, and the most for all of them
+
 T = TypeVar("T")
 
 
@@ -51,9 +53,11 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[Any]], conc
     """Call `work` on each item in order, `concurrency` at a time. `items` is read lazily."""
     shared = iter(items)
 
-    async def worker() -> None:
+    async def worker(number: int) -> None:
+        # Workers that start together stay in step, and then each waits for all the others' parsing on every round.
+        await asyncio.sleep(min(STAGGER, RAMP / concurrency) * number)
         for item in shared:
             await work(item)
             await asyncio.sleep(0)  # work that never waits must not shut out other arms, or Ctrl-C
 
-    await together(*(worker() for _ in range(concurrency)))
+    await together(*(worker(number) for number in range(concurrency)))
