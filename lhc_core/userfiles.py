@@ -119,7 +119,7 @@ def _check_size(text: str, path: StrPath) -> None:
             raise LhcError(
                 f"nests deeper than {MAX_DEPTH} levels, or expands to more than {MAX_NODES:,} values",
                 file=path,
-                field=event.start_mark and f"line {event.start_mark.line + 1}",
+                field=f"line {event.start_mark.line + 1}" if event.start_mark else None,
                 remedy="Flatten it, and use fewer aliases.",
             )
 
