@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 import lhc_core as lhc
-from lhc_core.diagnostics.episode_labels import score_labels
+from lhc_core.analysis.cause_labels import score_labels
 from lhc_core.importers.episodes.labels import read_labels
 from lhc_core.judging.attribution import attribute
 

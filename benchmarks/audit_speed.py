@@ -8,7 +8,7 @@ import numpy as np
 
 import lhc_core as lhc
 from lhc_core.importers.assembly import runs_from_rows
-from lhc_core.runs import Run
+from lhc_core.store.run import Run
 from lhc_core.tasks.gaps import GAP_MODES, make_gap
 
 ARMS, TASKS, TRIALS, WORDS = 10, 250, 10, 90

@@ -16,10 +16,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from lhc_core._util.workspace import bundled
 from lhc_core.tasks.gaps import make_gap
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite
-from lhc_core.workspace import bundled
 
 
 def write_corpus(path: Path, tasks: list[Task], records: int, long_share: float) -> list[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from lhc_core.agents.environment import run_oracle
 from lhc_core.agents.environments import BUILT_IN
-from lhc_core.stats.horizon_levels import break_level, break_levels
+from lhc_core.analysis.horizon import break_level, break_levels
 
 LEVELS = (0, 1, 2, 3, 4, 8, 12)
 CURVES = ((0.9, 0.6, 0.4, 0.2, 0.1), (0.8, 0.42, 0.38, 0.3, 0.2), (0.8, 0.41, 0.41, 0.41, 0.41))

@@ -21,7 +21,7 @@ import nbformat
 import pandas as pd
 
 import lhc_core as lhc
-from lhc_core.views.explorer import Explorer
+from lhc_core.display.explorer import Explorer
 
 SELECT_EACH = """async () => {
     const times = [], page = document.querySelector('.lhc-task');

@@ -3,6 +3,7 @@
 import time
 
 import lhc_core.userfiles  # noqa: F401 (a sweep has imported the YAML reader by the time it builds gaps)
+
 from lhc_core.tasks.gaps import make_gap
 
 wall, cpu = time.perf_counter(), time.process_time()

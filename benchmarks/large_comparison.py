@@ -20,7 +20,7 @@ ARMS, TASKS, GAPS, TRIALS = ("a", "b", "c", "d"), 1250, ("none", "placeholder", 
 def write_sources(folder: Path) -> None:
     """Made-up responses of about 500 characters, with made-up scores."""
     from lhc_core.importers.exporting import export_scorecards
-    from lhc_core.runs.store import writing
+    from lhc_core.store.jsonl import writing
 
     rng = random.Random(0)
     words = [f"word{n}" for n in range(2000)]

@@ -69,7 +69,7 @@ def measure(function: Callable[..., int], *args: Any) -> dict[str, float]:
 
 
 def main() -> None:
-    from lhc_core import servers
+    from lhc_core.models import local
     from lhc_core.study import Endpoint
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--gap-tokens", type=int, default=300)
     parser.add_argument("--max-tokens", type=int, default=96)
     options = parser.parse_args()
-    servers.describe(Endpoint(model=options.model, serve="transformers"))  # so that no one pays for the download
+    local.describe(Endpoint(model=options.model, serve="transformers"))  # so that no one pays for the download
 
     with tempfile.TemporaryDirectory() as folder:
         results = {f"restart: {r}": measure(sweep, options, r, f"{folder}/{r}") for r in ("never", "trial")}

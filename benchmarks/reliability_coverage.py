@@ -8,10 +8,10 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from lhc_core.stats import reliability_decay as decay
-from lhc_core.stats.reliability import share_interval
-from lhc_core.stats.reliability_alarms import detector_power
-from lhc_core.stats.reliability_lengths import bucketed
+from lhc_core.analysis.reliability import decay as decay
+from lhc_core.analysis.reliability.alarms import detector_power
+from lhc_core.analysis.reliability.lengths import bucketed
+from lhc_core.analysis.reliability.rates import share_interval
 
 TRIALS = 3
 ODDS = {2: (3.0, 1.0), 10: (1.5, 1.0), 60: (0.7, 1.0)}  # by minutes: the beta distribution of a task's success rate

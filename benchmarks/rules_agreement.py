@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import bootstrap
 
+from lhc_core._util.workspace import bundled
 from lhc_core.judging import rules
 from lhc_core.tasks.suite import load_suite
-from lhc_core.workspace import bundled
 
 SPLITS = {"tuning": ("sweep",), "held-out": ("diagnostic-ember-rerun", "diagnostic-local-qwen")}
 BITS = ("correctness", "meta_awareness")

@@ -43,9 +43,9 @@ def serve(listener: socket.socket) -> None:
 
 
 def prompts() -> list[tuple[Any, list[dict[str, Any]]]]:
+    from lhc_core._util.workspace import bundled
     from lhc_core.tasks.gaps import GAP_MODES, make_gap
     from lhc_core.tasks.suite import load_suite
-    from lhc_core.workspace import bundled
 
     tasks = load_suite(bundled("tasks/coherence")).tasks
     return [(task, task.messages(make_gap(gap, task.id, 6000))) for task in tasks for gap in GAP_MODES]

@@ -55,4 +55,4 @@ def judge():
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr("lhc_core.client.chat.BACKOFF", lambda state: 0.001)
+    monkeypatch.setattr("lhc_core.models.client.BACKOFF", lambda state: 0.001)

@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, get_type_h
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from lhc_core.errors import suggest
-from lhc_core.hashing import derive_seed
+from lhc_core._util.errors import suggest
+from lhc_core._util.hashing import derive_seed
 
 F = TypeVar("F", bound=Callable[..., str])
 

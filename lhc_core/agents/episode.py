@@ -9,13 +9,15 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
+from lhc_core._util.errors import suggest
+from lhc_core._util.hashing import derive_seed
 from lhc_core.agents import protocols
 from lhc_core.agents.context import Window, droppable, size, without_oldest
 from lhc_core.agents.environment import Environment, Result, Tool, ToolError
-from lhc_core.client import Client, Reply, Stopped
-from lhc_core.errors import suggest
-from lhc_core.hashing import derive_seed
-from lhc_core.runs.store import Record
+from lhc_core.models.client import Client
+from lhc_core.models.faults import Stopped
+from lhc_core.models.replies import Reply
+from lhc_core.store.jsonl import Record
 from lhc_core.study.agent_study import AgentArm, Disturbances, Limits
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message

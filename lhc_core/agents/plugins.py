@@ -10,10 +10,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.hashing import digest, file_digest
 from lhc_core.agents.environment import Environment
 from lhc_core.agents.environments import BUILT_IN
-from lhc_core.errors import LhcError, suggest
-from lhc_core.hashing import digest, file_digest
 
 _PATH = re.compile(r"(?<![\w.:/])(?:/[^/\s'\"]+)+/(?=[^/\s'\"])")
 

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Any
 
 from lhc_core.agents.environment import Tool, ToolError
-from lhc_core.client import Reply, with_prefix
+from lhc_core.models.client import with_prefix
+from lhc_core.models.replies import Reply
 from lhc_core.tasks.schema import Message
 
 TEXT_RULES = (

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lhc_core.agents.playing import first_request, play, probe
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import StrPath
+from lhc_core.agents.rollout import first_request, play, probe
 from lhc_core.agents.workload import Job, Workload
-from lhc_core.errors import LhcError
 from lhc_core.importers.episodes import load_episodes
-from lhc_core.runs.episodes import FORMAT_VERSION, KIND, Episodes
-from lhc_core.runs.store import Record, Writer, now, writing
-from lhc_core.scheduling import Here, Unit, preflight, register, run_sync, together
-from lhc_core.scheduling.progress import bar
-from lhc_core.scheduling.sessions import Session, machines, session_record
-from lhc_core.scheduling.spending import Meter
+from lhc_core.runner import LocalExecutor, Unit, preflight, register, run_sync, together
+from lhc_core.runner.progress import bar
+from lhc_core.runner.sessions import Session, machines, session_record
+from lhc_core.runner.spending import Meter
+from lhc_core.store.episodes import FORMAT_VERSION, KIND, Episodes
+from lhc_core.store.jsonl import Record, Writer, now, writing
 from lhc_core.study.agent_study import AgentStudy
-from lhc_core.workspace import StrPath
 
 
 def horizon(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Episodes:
@@ -78,18 +78,18 @@ class _Horizon(Session):
                 prompts = {job.task: first_request(self.work.tasks[job.task].sample, job)[0] for job in unit.jobs}
                 await where.call(preflight.check_model, unit.spec, unit.name, prompts)
             if not self.halted():
-                await together(*(self._try_out(where, unit) for unit in units if unit.spec.base_url))
+                await together(*(self._smoke_test(where, unit) for unit in units if unit.spec.base_url))
             self.writer.append("sessions", self.record)
             total = len(self.jobs) * len(self.work.tasks) * self.study.trials
             done = total - sum(map(len, self.jobs.values()))
             with bar("episodes", total, done=done, unit="episode", shown=self.progress) as self.bar:
                 self.stops += await where.run(units, play, self._store, self.halted)
 
-    async def _try_out(self, where: Here, unit: Unit[Job]) -> None:
+    async def _smoke_test(self, where: LocalExecutor, unit: Unit[Job]) -> None:
         def size(job: Job) -> int:
             return len(self.work.tasks[job.task].sample.instruction)
 
-        await preflight.try_out(
+        await preflight.smoke_test(
             where,
             unit,
             probe,

@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 
 SECONDS = 10.0
 MEMORY = 1 << 30

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StrictBool, StrictInt, field_validator, model_validator
 
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import UserModel, read_text, validate
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, sandbox
 from lhc_core.agents.environment import Action, Check, Environment, Subtask, run_oracle
-from lhc_core.errors import LhcError
 from lhc_core.study.agent_study import MAX_LEVEL
-from lhc_core.userfiles import UserModel, read_text, validate
-from lhc_core.workspace import StrPath, shown
 
 DOMAINS = ("web", "os", "db", "embodied")
 _OURS = re.compile(rf"(?:lhc:)?((?:{'|'.join(DOMAINS)})(?:/\w+)?)(?:/(-?[0-9]{{1,18}}))?")

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import derive_seed, digest
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, sandbox, scaffolds, task_json
 from lhc_core.agents.environment import Environment, run_oracle
-from lhc_core.errors import LhcError
-from lhc_core.hashing import derive_seed, digest
-from lhc_core.runs.episodes import KIND
-from lhc_core.runs.model import Identity
-from lhc_core.runs.store import Record, Store
-from lhc_core.scheduling.identity import differences
-from lhc_core.scheduling.progress import bar
-from lhc_core.scheduling.spending import Meter
+from lhc_core.runner.identity import differences
+from lhc_core.runner.progress import bar
+from lhc_core.runner.spending import Meter
+from lhc_core.store.episodes import KIND
+from lhc_core.store.jsonl import Record, Store
+from lhc_core.store.run import Identity
 from lhc_core.study.agent_study import MAX_TASKS, AgentArm, AgentStudy, Disturbances, Entry, Limits
-from lhc_core.workspace import StrPath, shown
 
 _SHARED = ("seed", "limits", "disturbances")  # by every episode in a folder
 

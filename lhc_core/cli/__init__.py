@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from lhc_core.errors import LhcError, LhcWarning
+from lhc_core._util.errors import LhcError, LhcWarning
 
 
 class _Group(click.Group):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lhc_core._util.errors import LhcError
 from lhc_core.cli.journal import say
-from lhc_core.errors import LhcError
 
 if TYPE_CHECKING:
     from lhc_core.journal.execution import Outcome
@@ -73,12 +73,12 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
 @click.option("--trust", is_flag=True, help="In an unpacked archive, allow your keys, plug-ins and outside paths.")
 def repeat(entry: str, pairs: Pairs, stored: bool, trust: bool) -> None:
     """Execute ENTRY's notebook again with its parameters, and report what changed."""
-    from lhc_core.journal import places, reruns, standing
-    from lhc_core.records import entries
+    from lhc_core.journal import evidence, reruns
+    from lhc_core.store import entries, retractions
 
     here = Path.cwd()
-    with places.at_entry(entry) as folder:
-        for line in standing.retraction_lines(folder, entries.read_entry(folder), entries.entries()):
+    with evidence.at_entry(entry) as folder:
+        for line in retractions.retraction_lines(folder, entries.read_entry(folder), entries.entries()):
             say(line)
         outcome = reruns.repeat(folder, _given(pairs), stored=stored, trust=trust)
         _print(outcome, here)
@@ -101,8 +101,8 @@ def _given(pairs: Pairs) -> dict[str, str]:
 
 
 def _print(outcome: "Outcome", here: Path) -> None:
+    from lhc_core.journal.evidence import absolute
     from lhc_core.journal.execution import REPORT
-    from lhc_core.journal.places import absolute
 
     for text in outcome.shown:
         say(f"{text}\n")
@@ -112,7 +112,7 @@ def _print(outcome: "Outcome", here: Path) -> None:
 
 
 def _stop_unless_complete(outcome: "Outcome") -> None:
-    from lhc_core.views.show import printable
+    from lhc_core._util.text import printable
 
     if outcome.record["status"] == "interrupted":
         click.echo(outcome.record["error"], err=True)

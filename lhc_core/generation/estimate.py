@@ -5,18 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import StrPath
 from lhc_core.generation.workload import Workload
 from lhc_core.judging.rubric import messages_for
 from lhc_core.judging.stage import Judge, name_judge
-from lhc_core.runs.folder import judges_with_scores, read_tasks
-from lhc_core.runs.store import Record, Store, is_run_folder
-from lhc_core.scheduling.preflight import characters
-from lhc_core.scheduling.spending import cost
+from lhc_core.runner.preflight import characters
+from lhc_core.runner.spending import cost
+from lhc_core.store.folder import judges_with_scores, read_tasks
+from lhc_core.store.jsonl import Record, Store, is_run_folder
 from lhc_core.study import Endpoint, Study
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Task
-from lhc_core.workspace import StrPath
 
 ASSUMED_ANSWER = 1000  # tokens, where no max_tokens bounds it
 ASSUMED_VERDICT = 150

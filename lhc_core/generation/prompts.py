@@ -6,10 +6,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from lhc_core.client import with_prefix
-from lhc_core.errors import LhcError
-from lhc_core.hashing import digest
-from lhc_core.scheduling.preflight import characters
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core.models.client import with_prefix
+from lhc_core.runner.preflight import characters
 from lhc_core.study import Study
 from lhc_core.tasks.gaps import make_gap
 from lhc_core.tasks.schema import Message, Task

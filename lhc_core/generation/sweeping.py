@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from lhc_core.client import Client
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import StrPath
 from lhc_core.generation import parser_baseline
 from lhc_core.generation.workload import Job, Workload
 from lhc_core.judging.stage import Answer, Judge, name_judge
-from lhc_core.records.locks import locks_in_force
-from lhc_core.runs.folder import (
+from lhc_core.models.client import Client
+from lhc_core.runner import LocalExecutor, Unit, host, preflight, register, run_sync, together
+from lhc_core.runner.progress import bar, duration, say
+from lhc_core.runner.sessions import Session, machines, session_record
+from lhc_core.store.folder import (
     KIND,
     judges_with_scores,
     read_identities,
@@ -19,13 +22,10 @@ from lhc_core.runs.folder import (
     write_identity,
     write_tasks,
 )
-from lhc_core.runs.model import Identity, Run
-from lhc_core.runs.store import Record, Writer, new_id, now, writing
-from lhc_core.scheduling import Here, Unit, host, preflight, register, run_sync, together
-from lhc_core.scheduling.progress import bar, duration, say
-from lhc_core.scheduling.sessions import Session, machines, session_record
+from lhc_core.store.jsonl import Record, Writer, new_id, now, writing
+from lhc_core.store.locks import locks_in_force
+from lhc_core.store.run import Identity, Run
 from lhc_core.study import Endpoint, Study
-from lhc_core.workspace import StrPath
 
 PARSER: Identity = {
     "model": "parser",
@@ -102,7 +102,7 @@ class _Sweep(Session):
                 setup = job.prompt.messages[: job.prompt.gap_start]
                 self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
             if not self.halted():
-                await self._generate(where, await self._try_out(where, units))
+                await self._generate(where, await self._smoke_test(where, units))
 
     def _open(self) -> list[Answer]:
         """Record this call and its judge. Returns the stored answers that the judge has yet to settle."""
@@ -129,7 +129,7 @@ class _Sweep(Session):
                     self.meter.add("judge", judgement)
         return self.judge.unsettled(self.writer)
 
-    async def _try_out(self, where: Here, units: list[Unit[Job]]) -> list[Unit[Job]]:
+    async def _smoke_test(self, where: LocalExecutor, units: list[Unit[Job]]) -> list[Unit[Job]]:
         """One real request to each model. Returns the units with what is left of their jobs."""
         left: dict[str, Unit[Job]] = {}
         seconds: dict[str, float | None] = {}
@@ -139,14 +139,14 @@ class _Sweep(Session):
             proven = unit.name in self.stored.served
             again = [job for job in unit.jobs if proven and job.cell in self.stored.failed]
             fresh = replace(unit, jobs=[job for job in unit.jobs if not (proven and job.cell in self.stored.failed)])
-            jobs, seconds[unit.name] = await preflight.try_out(
+            jobs, seconds[unit.name] = await preflight.smoke_test(
                 where, fresh, ask, self._store, lambda job: job.prompt.characters, proven=proven
             )
             left[unit.name] = replace(unit, jobs=[*jobs, *again])
 
         await together(*(one(unit) for unit in units if unit.spec.base_url))
         if units:
-            await self.judge.try_out()
+            await self.judge.smoke_test()
         for unit in units:
             if unit.spec.serve:
                 await one(unit)
@@ -158,7 +158,7 @@ class _Sweep(Session):
             say(f"Preflight passed. {requests:,} requests to go: {bound} {total} at the longest prompt's pace.")
         return [left[unit.name] for unit in units]
 
-    async def _generate(self, where: Here, units: list[Unit[Job]]) -> None:
+    async def _generate(self, where: LocalExecutor, units: list[Unit[Job]]) -> None:
         async def arms() -> None:
             self.stops += await where.run(units, ask, self._store, self.halted)
             self.judge.close()

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import derive_seed
+from lhc_core._util.workspace import bundled, shown
 from lhc_core.generation.prompts import Prompt, prompts_for
-from lhc_core.hashing import derive_seed
 from lhc_core.judging.stage import Spec
-from lhc_core.runs.folder import own_records, planned_cells, read_tasks
-from lhc_core.runs.store import Record, Store
-from lhc_core.scheduling.spending import Meter
+from lhc_core.runner.spending import Meter
+from lhc_core.store.folder import own_records, planned_cells, read_tasks
+from lhc_core.store.jsonl import Record, Store
 from lhc_core.study import Endpoint, Study
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite
-from lhc_core.workspace import bundled, shown
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
 _SIZED_GAPS = {"neutral", "current"}

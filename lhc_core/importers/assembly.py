@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lhc_core.runs.model import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
-from lhc_core.runs.store import Record
+from lhc_core._util.workspace import shown
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
 from lhc_core.tasks.schema import Message
-from lhc_core.workspace import shown
 
 UNRECORDED = "unrecorded"  # the gap or category of a row whose file does not give one
 UNRECORDED_JUDGE = "an unrecorded judge"

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lhc_core.errors import LhcError
-from lhc_core.runs.model import Identity
-from lhc_core.userfiles import read_text, validate
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import read_text, validate
+from lhc_core.store.run import Identity
 
 FORMAT_VERSION = 1  # of the `workbench` block, which only our exports have
 EXCERPT_LENGTH = 400

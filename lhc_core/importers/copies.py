@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 from lhc_core.importers.assembly import Alert
-from lhc_core.runs.model import CELL, Run, Source
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import CELL, Run, Source
 
 
 def without_copies(runs: list[Run], notes: list[str]) -> list[Run]:

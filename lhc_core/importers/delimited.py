@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from lhc_core.errors import LhcError
-from lhc_core.userfiles import read_text
-from lhc_core.workspace import StrPath
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import read_text
+from lhc_core._util.workspace import StrPath
 
 SUFFIXES = (".csv", ".tsv", ".tab")
 _DELIMITERS = ",;\t|"

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.workspace import shown
 from lhc_core.importers.delimited import SUFFIXES, NoHeaderError
 from lhc_core.importers.scorecards import read_scorecards
 from lhc_core.importers.tables import read_scores
-from lhc_core.runs.folder import KIND, read_run
-from lhc_core.runs.model import Run
-from lhc_core.runs.store import HEADER, Store, is_run_folder
-from lhc_core.workspace import shown
+from lhc_core.store.folder import KIND, read_run
+from lhc_core.store.jsonl import HEADER, Store, is_run_folder
+from lhc_core.store.run import Run
 
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
 _ACCEPTED = "Give a run folder, LHC scorecards (.json) or a table of scores (.csv, .tsv)."

@@ -12,13 +12,13 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError, suggest
-from lhc_core.hashing import digest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import StrPath
 from lhc_core.importers.assembly import UNRECORDED_JUDGE
 from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, FORMAT_VERSION, INFERENCE_PATHS
-from lhc_core.runs.model import METRICS, Identity, Run
-from lhc_core.runs.store import Record
-from lhc_core.workspace import StrPath
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import METRICS, Identity, Run
 
 _CHARACTERS_PER_TOKEN = 4
 

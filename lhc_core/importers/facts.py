@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from lhc_core.errors import LhcError
-from lhc_core.runs.model import Identity
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import UserModel, validate
+from lhc_core.store.run import Identity
 from lhc_core.study.endpoints import Amount, Count
-from lhc_core.userfiles import UserModel, validate
 
 STATED = "stated"  # the key of an identity that lists the fields resting on the user's word
 _SAMPLING = ("temperature", "top_p", "max_tokens")

@@ -8,14 +8,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from lhc_core.errors import LhcError, LhcWarning
+from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.files import read_yaml
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.importers.assembly import Alert
 from lhc_core.importers.discovery import read_paths
 from lhc_core.importers.merging import merge
-from lhc_core.records import retractions
-from lhc_core.runs.model import Run
-from lhc_core.userfiles import read_yaml
-from lhc_core.workspace import StrPath, shown
+from lhc_core.store import retractions
+from lhc_core.store.run import Run
 
 Loadable = StrPath | Run | Iterable["Loadable"]
 

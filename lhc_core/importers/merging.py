@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError, suggest
-from lhc_core.hashing import digest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.hashing import digest
 from lhc_core.importers.assembly import Alert
 from lhc_core.importers.copies import without_copies
 from lhc_core.importers.facts import STATED, with_facts
 from lhc_core.importers.pooling import Part, why_apart
-from lhc_core.runs.model import CELL, Run, Source
+from lhc_core.store.run import CELL, Run, Source
 
 
 def merge(runs: Sequence[Run], facts: Mapping[str, Any]) -> Run:

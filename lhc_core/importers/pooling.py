@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from lhc_core.importers.facts import STATED
-from lhc_core.runs.model import Identity, Run
+from lhc_core.store.run import Identity, Run
 
 _TASK_GAP = ["task", "gap"]
 _LONG_ENOUGH = 200  # characters of a trial's text, below which two independent trials may well agree

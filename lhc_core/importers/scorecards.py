@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lhc_core.errors import LhcError
-from lhc_core.hashing import digest
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import shown
 from lhc_core.importers.assembly import UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
 from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, Card, Entry, NotACardError, read_card
-from lhc_core.runs.model import METRICS, Identity, Run
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import METRICS, Identity, Run
 from lhc_core.tasks.schema import Message
-from lhc_core.workspace import shown
 
 _UPSTREAM_NAME = re.compile(r"(?P<arm>.+)__(?P<gap>.+?)__trial(?P<trial>[0-9]{1,9})")
 _NUMBERED_NAME = re.compile(r"(?P<arm>.+?)[-_ ]+(?P<word>trial[-_ ]?)?(?P<trial>[0-9]{1,9})")

@@ -6,12 +6,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from lhc_core.hashing import digest
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import shown
 from lhc_core.importers.assembly import STATUSES, UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
 from lhc_core.importers.delimited import Table, read_table
-from lhc_core.runs.model import CELL, Identity, Run
-from lhc_core.runs.store import Record
-from lhc_core.workspace import shown
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import CELL, Identity, Run
 
 COLUMNS = {
     "arm": ("model", "model_name", "model_slug", "system", "agent", "variant"),

@@ -3,12 +3,12 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError
 from lhc_core.journal.entry import Entry, write_entry
-from lhc_core.records import entries, retractions
-from lhc_core.records.entries import Evidence
-from lhc_core.runs.store import Store, is_run_folder, writing
+from lhc_core.store import entries, retractions
+from lhc_core.store.entries import Evidence
+from lhc_core.store.jsonl import Store, is_run_folder, writing
 
 
 def add_note(text: str, about: Path | None = None) -> Path:

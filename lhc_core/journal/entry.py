@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError, LhcWarning
-from lhc_core.hashing import file_digest
-from lhc_core.journal import analyses, evidence, index, parameters, places, provenance, summary
-from lhc_core.journal.arguments import Arguments
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.files import read_text
+from lhc_core._util.hashing import file_digest
+from lhc_core._util.workspace import StrPath
+from lhc_core.journal import evidence, figures, index, parameters, provenance, summary
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
-from lhc_core.records import entries
-from lhc_core.records.entries import RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
-from lhc_core.runs.model import Run
-from lhc_core.runs.store import new_id, now
-from lhc_core.userfiles import read_text
-from lhc_core.workspace import StrPath
+from lhc_core.journal.recomputing import Arguments
+from lhc_core.store import entries
+from lhc_core.store.entries import RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
+from lhc_core.store.jsonl import new_id, now
+from lhc_core.store.run import Run
 
 T = TypeVar("T")
 MAX_COPY_BYTES = 256 * 2**10
@@ -100,9 +100,7 @@ class Entry:
         if self._is_sealed():
             return result
         called = getattr(function, "__name__", "function")
-        obstacles = (
-            [] if analyses.analysis(called) is function else [f"{called} is not one of the workbench's analyses"]
-        )
+        obstacles = [] if figures.analysis(called) is function else [f"{called} is not one of the workbench's analyses"]
         try:
             value = plain(result)
         except TypeError as error:
@@ -176,7 +174,7 @@ class Entry:
             raise LhcError(f"is {runs!r}", field="runs", remedy="Give a path, or a list of paths.")
         paths = [_or_shipped(path, "results") for path in given]
         options = {k: self.path(v) if k in _FILE_OPTIONS and isinstance(v, str) else v for k, v in options.items()}
-        run = analyses.loader(loader)(*paths, **options)
+        run = figures.loader(loader)(*paths, **options)
         if not self._is_sealed():
             self._arguments.loaded(run, paths, options)
         return run
@@ -213,7 +211,7 @@ class Entry:
 
 def _or_shipped(path: StrPath, top: str) -> Path:
     """A notebook started outside any workspace still finds its defaults."""
-    own, shipped = places.absolute(path), workspace.bundled(str(path))
+    own, shipped = evidence.absolute(path), workspace.bundled(str(path))
     return shipped if not own.exists() and Path(path).parts[:1] == (top,) and shipped.exists() else own
 
 

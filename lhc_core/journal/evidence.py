@@ -1,16 +1,20 @@
-"""The files that an entry rests on: hash them, check them, and copy them as they were."""
+"""The files that an entry rests on: name them without an absolute path, hash them, check them and copy them."""
 
-from collections.abc import Iterable, Mapping
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError
-from lhc_core.hashing import file_digest
-from lhc_core.journal import places
-from lhc_core.records.entries import Evidence, FileRecord, check_relative
-from lhc_core.runs.model import Source
-from lhc_core.runs.store import HEADER, Store, is_run_folder
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import file_digest
+from lhc_core._util.workspace import StrPath
+from lhc_core.store import entries
+from lhc_core.store.entries import Evidence, FileRecord, check_relative
+from lhc_core.store.jsonl import HEADER, Store, is_run_folder
+from lhc_core.store.run import Source
 
 Role = Literal["input", "output"]
 
@@ -60,7 +64,7 @@ def _describe(path: Path, files: Mapping[Path, int], role: Role, *, kind: str, r
 
 def _name(path: Path, *, known: bool = False) -> str:
     try:
-        return check_relative(path.relative_to(workspace.root()).as_posix() if known else places.stored(path))
+        return check_relative(path.relative_to(workspace.root()).as_posix() if known else stored(path))
     except ValueError:
         remedy = "Name a file or folder below the root, with no backslash or control character in its name."
         raise LhcError("cannot be recorded in the journal", file=ascii(workspace.shown(path)), remedy=remedy) from None
@@ -70,7 +74,7 @@ def change(file: FileRecord) -> str | None:
     """How a file differs from its record, in words. Records appended to a table are no difference."""
     path = workspace.root() / file["path"]
     if not path.is_file():
-        if file["path"].startswith(f"{places.OUTSIDE}/"):
+        if file["path"].startswith(f"{OUTSIDE}/"):
             return "is missing. It lay outside the workspace: put it, or a link to it, at this path"
         return "is missing"
     size = path.stat().st_size
@@ -89,3 +93,69 @@ def snapshot(files: Iterable[FileRecord], target: Path) -> None:
             left = file["bytes"]
             while block := source.read(min(left, 1 << 20)):
                 left -= sink.write(block)
+
+
+OUTSIDE = ".outside"
+
+
+def absolute(path: StrPath) -> Path:
+    """Where `path` leads from the workspace's root."""
+    full = Path(os.path.normpath(workspace.root() / os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    for target, name in links().items():
+        if full.is_relative_to(link := workspace.root() / name):
+            return target / full.relative_to(link)
+    return full
+
+
+def links() -> dict[Path, str]:
+    """Each outside place that entries have used, with its name in them."""
+    root = workspace.root()
+    found = (link for link in (root / OUTSIDE).glob("*/*") if link.is_symlink())
+    return {link.readlink(): link.relative_to(root).as_posix() for link in found}
+
+
+def stored(path: StrPath) -> str:
+    """The name of `path` in an entry."""
+    root, full = workspace.root(), absolute(path)
+    for candidate in (full, full.resolve()):
+        if candidate.is_relative_to(root):
+            return candidate.relative_to(root).as_posix()
+    if known := links().get(full.resolve()):
+        return known
+    link = root / OUTSIDE / uuid.uuid4().hex[:8] / full.resolve().name
+    try:
+        link.parent.mkdir(parents=True)
+        (root / OUTSIDE / ".gitignore").write_text("*\n")
+        link.symlink_to(full.resolve())
+    except OSError as error:
+        problem = f"lies outside the workspace, and cannot be linked from it ({error.strerror})"
+        raise LhcError(problem, file=full.name, remedy="Copy it into the workspace.") from None
+    return link.relative_to(root).as_posix()
+
+
+@contextmanager
+def at_entry(name: StrPath) -> Iterator[Path]:
+    """Find an entry, and work in the workspace that it belongs to, which need not be the current one."""
+    folder = entries.find(name)
+    own = workspace.root() / entries.label(folder)
+    root = workspace.root() if own.resolve() == folder.resolve() else folder.parent.parent.parent
+    if not (root / entries.label(folder)).is_dir():
+        remedy = "Put it back under journal/YYYY-MM-DD/ in its workspace, or ask for an archive made by `lhc pack`."
+        raise LhcError("is not in a journal", file=name, remedy=remedy)
+    with working_in(root):
+        yield root / entries.label(folder)
+
+
+@contextmanager
+def working_in(root: Path) -> Iterator[None]:
+    """Make `root` the workspace and the working directory for a while."""
+    before = os.environ.get("LHC_WORKSPACE")
+    os.environ["LHC_WORKSPACE"] = str(root.absolute())
+    try:
+        with chdir(root):
+            yield
+    finally:
+        if before is None:
+            del os.environ["LHC_WORKSPACE"]
+        else:
+            os.environ["LHC_WORKSPACE"] = before

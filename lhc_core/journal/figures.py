@@ -1,10 +1,11 @@
-"""Headline figures as JSON, and how two of them differ."""
+"""Headline figures: the analyses that `lhc verify` may call, their results as JSON, and how two results differ."""
 
 import dataclasses
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from lhc_core.workspace import shown
+from lhc_core._moved import RENAMED
+from lhc_core._util.workspace import shown
 
 # Far below any digit that is shown, and far above what another processor or BLAS changes.
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
@@ -83,3 +85,43 @@ def differences(was: Any, now: Any, where: str) -> Iterator[Difference]:
             yield Difference(where, was, now)
     elif was != now or type(was) is not type(now):
         yield Difference(where, was, now)
+
+
+# An entry can come from a stranger, so it names one of these or none. Each only reads its arguments.
+ANALYSES = {
+    "audit": "lhc_core.analysis.audit.checks",
+    "audit_episodes": "lhc_core.analysis.audit.episodes",
+    "beats_all": "lhc_core.analysis.ranking",
+    "break_levels": "lhc_core.analysis.horizon",
+    "compare": "lhc_core.analysis.comparison",
+    "decide": "lhc_core.analysis.gates.verdicts",
+    "failure_shares": "lhc_core.analysis.causes",
+    "flips": "lhc_core.analysis.flips",
+    "horizon_leaderboard": "lhc_core.analysis.horizon",
+    "judge_agreement": "lhc_core.analysis.judge_panel",
+    "judge_stability": "lhc_core.analysis.judge_panel",
+    "label_agreement": "lhc_core.analysis.judge_labels",
+    "leaderboard": "lhc_core.analysis.ranking",
+    "overlap": "lhc_core.analysis.contamination",
+    "parser_floor": "lhc_core.analysis.parser_floor",
+    "pass_at_k": "lhc_core.analysis.reliability.rates",
+    "pass_hat_k": "lhc_core.analysis.reliability.rates",
+    "ranks": "lhc_core.analysis.ranking",
+    "reliability_report": "lhc_core.analysis.reliability.report",
+    "repeat_summary": "lhc_core.analysis.replication",
+    "rerun_differences": "lhc_core.analysis.replication",
+    "success_by_level": "lhc_core.analysis.horizon",
+    "decompose": "lhc_core.analysis.decomposition",
+    "trial_spread": "lhc_core.analysis.replication",
+    "verdict_by_judge": "lhc_core.analysis.judge_panel",
+}
+LOADERS = {"load": "lhc_core.importers", "load_episodes": "lhc_core.importers.episodes"}
+
+
+def analysis(name: str) -> Callable[..., Any] | None:
+    name = RENAMED.get(name, name)
+    return getattr(import_module(ANALYSES[name]), name) if name in ANALYSES else None
+
+
+def loader(name: str) -> Callable[..., Any]:
+    return getattr(import_module(LOADERS[name]), name)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lhc_core import workspace
-from lhc_core.journal import standing, summary
-from lhc_core.records import entries
+from lhc_core._util import workspace
+from lhc_core.journal import summary
+from lhc_core.store import entries, retractions
 
 
 class Row(NamedTuple):
@@ -24,8 +24,8 @@ def rows() -> list[Row]:
     amendments = [(folder, record) for folder, record in journal if record["kind"] in ("note", "retraction")]
     found = []
     for folder, record in journal:
-        withdrawn = standing.retraction_lines(folder, record, amendments)
-        later = [other for _, other in standing.pointing_at(record, amendments) if other["kind"] == "note"]
+        withdrawn = retractions.retraction_lines(folder, record, amendments)
+        later = [other for _, other in retractions.pointing_at(record, amendments) if other["kind"] == "note"]
         lines = [
             *withdrawn,
             *(f"{link['relation']}: {link['entry']}" for link in record["refers_to"][:3]),

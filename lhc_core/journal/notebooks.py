@@ -7,11 +7,11 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.files import read_text
 from lhc_core.journal import parameters
 from lhc_core.journal.privacy import Scrubber
-from lhc_core.userfiles import read_text
 
 _BINARY = ("image/png", "image/jpeg", "image/gif", "application/pdf")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

@@ -7,11 +7,12 @@ from typing import Any
 
 from IPython import get_ipython
 
-from lhc_core.errors import LhcWarning
-from lhc_core.journal import parameters, standing
+from lhc_core._util.errors import LhcWarning
+from lhc_core.display import show
+from lhc_core.journal import parameters
 from lhc_core.journal.entry import Entry
-from lhc_core.records.entries import read_entry
-from lhc_core.views import show
+from lhc_core.store import retractions
+from lhc_core.store.entries import read_entry
 
 HANDOVER = "LHC_ENTRY"  # the folder of the entry that `lhc run` has opened for this kernel, and will seal
 _INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
@@ -35,7 +36,7 @@ def open_entry(name: str) -> Entry:
     else:
         entry = Entry.create("notebook", name, values)
     if shell is not None:
-        show.notes(standing.retracted_twins(entry.record), "grave")
+        show.notes(retractions.retracted_twins(entry.record), "grave")
     return entry
 
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lhc_core.errors import LhcError, LhcWarning, suggest
-from lhc_core.journal import places
+from lhc_core._util.errors import LhcError, LhcWarning, suggest
+from lhc_core.journal import evidence
 from lhc_core.journal.figures import plain
 
 _ROOTED = ("/", "~/", "../")  # paths that tell of this machine
@@ -102,7 +102,7 @@ def recorded(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [recorded(item) for item in value]
     if isinstance(value, Path) or (isinstance(value, str) and value.startswith(_ROOTED) and could_be_path(value)):
-        return places.stored(value)
+        return evidence.stored(value)
     try:
         return plain(value)
     except TypeError:
@@ -113,5 +113,5 @@ def could_be_path(text: str) -> bool:
     """Whether text leads into a folder that is there. A prefix such as /no_think only looks as if it did."""
     if not text.isprintable() or len(text) > 4096:
         return False
-    path = places.absolute(text)
+    path = evidence.absolute(text)
     return any(os.path.exists(place) for place in (path, *path.parents) if place.name)  # noqa: PTH110 (never raises)

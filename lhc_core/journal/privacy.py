@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from lhc_core import workspace
-from lhc_core.journal import places
+from lhc_core._util import workspace
+from lhc_core.journal import evidence
 
 KEY_SHAPED = re.compile(r"\b(?:sk-[\w-]{20,}|hf_[A-Za-z0-9]{30,}|gh[pos]_[A-Za-z0-9]{30,}|AKIA[A-Z0-9]{16})")
 _KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_?\d+)?$", re.IGNORECASE)
@@ -40,7 +40,7 @@ def private_folders() -> dict[str, str]:
         Path(__file__).parents[1]: "lhc_core",
         Path(sys.base_prefix): "python",
         Path(sys.prefix): "python",
-        **places.links(),
+        **evidence.links(),
         workspace.root(): ".",
     }
     # /usr and the like say nothing of their owner, and agents' transcripts mention them.

@@ -8,8 +8,8 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from lhc_core import workspace
-from lhc_core.records.entries import Git
+from lhc_core._util import workspace
+from lhc_core.store.entries import Git
 
 _PACKAGES = ("lhc-workbench", "numpy", "pandas", "scipy", "openai", "papermill", "torch", "transformers", "mlx-lm")
 

@@ -5,16 +5,19 @@ Those bytes are copied into a workspace of their own, so that nothing stored or 
 
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lhc_core.hashing import digest
-from lhc_core.journal import analyses, evidence, places
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core.journal import evidence, figures
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
-from lhc_core.records.entries import EntryRecord, Figure, check_relative
+from lhc_core.store.entries import EntryRecord, Evidence, Figure, check_relative
+from lhc_core.store.run import Run
 
 
 def rests_on(value: Any) -> Iterator[int]:
@@ -40,12 +43,12 @@ class Recomputer:
         self._scratch.cleanup()
 
     def figure(self, figure: Figure) -> Any:
-        function = analyses.analysis(figure["function"])
+        function = figures.analysis(figure["function"])
         if function is None:
             raise ValueError(f"{figure['function']!r} is not an analysis that this version may call")
         call = [figure["args"], figure["kwargs"]]
         args, kwargs = self._decode(call, root := self._workspace(call))
-        with places.working_in(root), warnings.catch_warnings(action="ignore"):  # the notebook showed them
+        with evidence.working_in(root), warnings.catch_warnings(action="ignore"):  # the notebook showed them
             return Scrubber().value(plain(function(*args, **kwargs)))
 
     def _workspace(self, encoded: Any) -> Path:
@@ -74,10 +77,85 @@ class Recomputer:
         if digest(how) not in self._runs:
             root = self._workspace({"$run": how})
             options = self._decode(how["options"], root)
-            with places.working_in(root), warnings.catch_warnings(action="ignore"):
-                run = analyses.loader(how["loader"])(*(root / check_relative(path) for path in how["paths"]), **options)
+            with evidence.working_in(root), warnings.catch_warnings(action="ignore"):
+                run = figures.loader(how["loader"])(*(root / check_relative(path) for path in how["paths"]), **options)
             if withdrawn := how["retractions"]:  # those of imported data came from the journal
                 sources = tuple(replace(s, retractions=tuple(withdrawn.get(s.label, ()))) for s in run.sources)
                 run = replace(run, sources=sources)
             self._runs[digest(how)] = run
         return self._runs[digest(how)]
+
+
+Recipe = dict[str, Any]  # how to load a run again
+
+
+class Arguments:
+    """`add` records a piece of evidence, and returns its place in the entry."""
+
+    def __init__(self, record: EntryRecord, add: Callable[[Evidence], int]) -> None:
+        self._record, self._add = record, add
+        self._seen: list[tuple[Any, Recipe | None]] = []
+
+    def loaded(self, run: Any, paths: Sequence[Path], options: dict[str, Any]) -> None:
+        """Record a run that has just been loaded in this way."""
+        obstacles: list[str] = []
+        recipe = self._recipe(run, [evidence.stored(path) for path in paths], self.encode(options, obstacles))
+        self._seen.append((run, None if obstacles else recipe))
+
+    def encode(self, value: Any, obstacles: list[str]) -> Any:
+        """Whatever cannot be written down, so that the figure cannot be recomputed, is told in `obstacles`."""
+        if hasattr(value, "sources"):
+            if recipe := self._recipe_of(value):
+                return {"$run": {**recipe, "judge": getattr(value, "judge", None)}}
+            obstacles.append("its run is not what loading the stored files gives")
+        elif isinstance(value, Path):
+            return {"$file": {"evidence": [self._add(evidence.of_path(value.absolute(), "input"))]}}
+        elif isinstance(value, dict) and all(isinstance(key, str) and not key.startswith("$") for key in value):
+            return {key: self.encode(item, obstacles) for key, item in value.items()}
+        elif isinstance(value, list | tuple | range):
+            return [self.encode(item, obstacles) for item in value]
+        elif value is None or isinstance(value, str | int | float) or getattr(value, "shape", None) == ():
+            return plain(value)
+        else:
+            obstacles.append(f"it was given a {type(value).__name__}")
+        return f"(a {type(value).__name__})"
+
+    def _recipe(self, run: Any, paths: list[str] | None, options: dict[str, Any]) -> Recipe:
+        added = [self._add(evidence.of_source(source, "input")) for source in run.sources if source.files]
+        return {
+            "loader": "load" if isinstance(run, Run) else "load_episodes",
+            "paths": paths or [self._record["evidence"][place]["path"] for place in added],
+            "options": options,
+            "evidence": added,
+            "retractions": {source.label: list(source.retractions) for source in run.sources if source.retractions},
+        }
+
+    def _recipe_of(self, run: Any) -> Recipe | None:
+        for other, known in self._seen:
+            if other is run or _same_but_for_judge(run, other):
+                return known
+        # It came from elsewhere: a sweep, a second judge, or the user's own filter. Only trying can tell which.
+        kin = next((known for other, known in self._seen if known and _places(other) == _places(run)), None)
+        recipe = self._recipe(run, kin["paths"] if kin else None, kin["options"] if kin else {})
+        try:
+            with closing(Recomputer(self._record)) as recomputer:
+                faithful = _outline(recomputer.load(recipe)) == _outline(run)
+        except LhcError:
+            faithful = False
+        self._seen.append((run, recipe if faithful else None))
+        return self._seen[-1][1]
+
+
+def _same_but_for_judge(run: Any, other: Any) -> bool:
+    parts = ("responses", "judgements", "sources", "arms", "tasks")
+    return isinstance(run, Run) and all(getattr(run, part) is getattr(other, part, None) for part in parts)
+
+
+def _places(run: Any) -> list[Path]:
+    return [source.path for source in run.sources]
+
+
+def _outline(run: Any) -> tuple[Any, ...]:
+    if isinstance(run, Run):
+        return run.responses[["id", "arm"]].to_numpy().tolist(), len(run.judgements), dict(run.arms), set(run.tasks)
+    return run.outcomes["id"].tolist(), run.outcomes["success"].fillna(False).tolist(), run.length

@@ -8,9 +8,9 @@ import mistune
 import nh3
 from nbformat import NotebookNode
 
+from lhc_core.display.show import escape
 from lhc_core.journal import summary
-from lhc_core.records.entries import EntryRecord
-from lhc_core.views.show import escape
+from lhc_core.store.entries import EntryRecord
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 _STYLE = """

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import read_text, read_yaml
 from lhc_core.importers.delimited import read_table
-from lhc_core.journal import archive, execution, notebooks, parameters, places, summary
+from lhc_core.journal import archive, evidence, execution, notebooks, parameters, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import SOURCE, Outcome
 from lhc_core.journal.figures import differences, plain
-from lhc_core.records import entries
-from lhc_core.records.entries import EntryRecord
-from lhc_core.userfiles import read_text, read_yaml
+from lhc_core.store import entries
+from lhc_core.store.entries import EntryRecord
 
 MAX_SETS = 1000
 # Any variable can hold a key, so a stranger's study gets only those that Python needs.
@@ -110,7 +110,7 @@ def _leaves_workspace(value: Any) -> bool:
         return any(map(_leaves_workspace, value.values() if isinstance(value, dict) else value))
     if not isinstance(value, str) or not parameters.could_be_path(value):
         return False
-    return not places.absolute(value).is_relative_to(workspace.root())
+    return not evidence.absolute(value).is_relative_to(workspace.root())
 
 
 def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError
 
 _IGNORED = (".env", ".venv/", ".ipynb_checkpoints/", ".DS_Store", ".writer.lock", "/.outside/", "/journal/index.*")
 GIT_FILES = {

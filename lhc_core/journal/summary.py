@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from lhc_core.records.entries import EntryRecord, Figure
-from lhc_core.views.show import printable
+from lhc_core._util.text import printable
+from lhc_core.store.entries import EntryRecord, Figure
 
 MAX_ROWS, MAX_CELL = 24, 70
 

@@ -5,16 +5,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError
-from lhc_core.hashing import file_digest
-from lhc_core.journal import evidence, provenance, standing
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import file_digest
+from lhc_core.journal import evidence, provenance
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
 from lhc_core.journal.recomputing import Recomputer, rests_on
-from lhc_core.records import entries
-from lhc_core.records.entries import RECORD, SEAL, EntryRecord, Evidence, FileRecord
-from lhc_core.runs.store import Record, Store
+from lhc_core.store import entries, retractions
+from lhc_core.store.entries import RECORD, SEAL, EntryRecord, Evidence, FileRecord
+from lhc_core.store.jsonl import Record, Store
 
 # Readers take the last record of each key, so a line added at the end can change a result as an edit would.
 # Resuming only fills holes, or judges by new criteria.
@@ -38,7 +38,7 @@ class Verification:
     figures: int = 0
 
 
-def check(folder: Path, journal: standing.Journal) -> Verification:
+def check(folder: Path, journal: retractions.Journal) -> Verification:
     """Check an entry of the current workspace. `journal` is the other entries, which may point at it."""
     found = Verification(folder)
     _check_seal(found)
@@ -47,7 +47,7 @@ def check(folder: Path, journal: standing.Journal) -> Verification:
     except LhcError as error:
         found.problems.append(str(error))
         return found
-    found.retractions = standing.retraction_lines(folder, record, journal)
+    found.retractions = retractions.retraction_lines(folder, record, journal)
     found.status = record["status"]
     if not (folder / SEAL).exists():
         found.status = "incomplete"
@@ -83,7 +83,7 @@ def _check_seal(found: Verification) -> None:
             found.problems.append(f"{label}/{name}: {what}")
 
 
-def _broken_pins(folder: Path, record: EntryRecord, journal: standing.Journal) -> Iterator[str]:
+def _broken_pins(folder: Path, record: EntryRecord, journal: retractions.Journal) -> Iterator[str]:
     """Someone who edits an entry can seal it again, but an entry that points at it holds the old seal's hash."""
     current = file_digest(folder / SEAL) if (folder / SEAL).is_file() else None
     for place, other in journal:

@@ -1,5 +1,5 @@
 """Turns responses into judgements."""
 
-from lhc_core.judging.again import rejudge
+from lhc_core.judging._rejudge import rejudge
 
 __all__ = ["rejudge"]

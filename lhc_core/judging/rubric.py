@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from lhc_core.client import Client
 from lhc_core.judging.replies import ask_for_verdict, quote
-from lhc_core.runs.store import Record
+from lhc_core.models.client import Client
+from lhc_core.store.jsonl import Record
 from lhc_core.tasks.schema import Message, Task, Turn
 
 VERSION = "1"  # goes up whenever the wording below changes

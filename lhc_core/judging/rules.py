@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from lhc_core.tasks.checking import PARROTED, fault, text_of, topics
 from lhc_core.tasks.claims import Reading
-from lhc_core.tasks.conflicts import conflict_named
 from lhc_core.tasks.lint import ADD_CHECKS
-from lhc_core.tasks.phrases import TIME_LIMIT
+from lhc_core.tasks.phrases import TIME_LIMIT, any_of, content_words
 from lhc_core.tasks.schema import Task
-from lhc_core.tasks.wording import any_of, content_words
+from lhc_core.tasks.stances import conflict_named
 
 VERSION = "1"  # goes up whenever a release would grade some response differently
 

@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from lhc_core.client import Client, Stopped
-from lhc_core.errors import LhcError
-from lhc_core.hashing import derive_seed, digest
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import derive_seed, digest
 from lhc_core.judging import rubric, rules
-from lhc_core.runs.model import Identity
-from lhc_core.runs.store import Record, Store, now
-from lhc_core.scheduling import connect, identify, together
-from lhc_core.scheduling.preflight import about
+from lhc_core.models.client import Client
+from lhc_core.models.faults import Stopped
+from lhc_core.runner import connect, identify, together
+from lhc_core.runner.preflight import about
+from lhc_core.store.jsonl import Record, Store, now
+from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 from lhc_core.tasks.schema import Task
 
@@ -99,7 +100,7 @@ class Judge:
     def close(self) -> None:
         self._queue.put_nowait(None)
 
-    async def try_out(self) -> None:
+    async def smoke_test(self) -> None:
         """One verdict from a hosted judge, so that a wrong key or model stops the run before it starts."""
         if not isinstance(self.spec, Endpoint) or self.spec.serve:
             return

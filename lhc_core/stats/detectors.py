@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Hashable
 from functools import lru_cache
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 
 WINDOW, THETA, DELTA = 5, 1.711, 0.0
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
 
 METHODS = ("default", "t", "percentile")
 RESAMPLES = 10_000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special, stats
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 from lhc_core.stats.intervals import Bounds, mean_interval
 
 MOST_TASKS = 10**9

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
+from lhc_core._util.files import UserModel
 from lhc_core.study.base import BaseStudy, Name
 from lhc_core.study.endpoints import Amount, Count, Endpoint
-from lhc_core.userfiles import UserModel
 
 MAX_LEVEL = 200
 MAX_TASKS = 10_000

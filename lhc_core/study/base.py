@@ -9,10 +9,10 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, StrictInt, model_validator
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import UserModel, read_yaml, validate
+from lhc_core._util.workspace import StrPath, portable, root, shown
 from lhc_core.study.endpoints import Amount, Count, Endpoint
-from lhc_core.userfiles import UserModel, read_yaml, validate
-from lhc_core.workspace import StrPath, portable, root, shown
 
 
 def _plain_name(name: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from lhc_core.errors import suggest
+from lhc_core._util.errors import suggest
 from lhc_core.study.base import BaseStudy, Name
 from lhc_core.study.endpoints import Baseline, Count, Endpoint
 from lhc_core.tasks.gaps import GAP_MODES

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
-from lhc_core.userfiles import BareWord, UserModel
+from lhc_core._util.files import BareWord, UserModel
 
 
 def _not_boolean(value: Any) -> Any:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from lhc_core.tasks.claims import Force, Reading, settled
-from lhc_core.tasks.conflicts import conflict_named
+from lhc_core.tasks.phrases import content_words, normalise, words
 from lhc_core.tasks.schema import Checks, Task, Turn
-from lhc_core.tasks.stances import stance_of
-from lhc_core.tasks.wording import content_words, normalise, words
+from lhc_core.tasks.stances import conflict_named, stance_of
 
 PARROTED = "repeats the prompt instead of answering"
 _NUMBER = r"/\b\d+([.:]\d+)*/"

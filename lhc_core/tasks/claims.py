@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, islice
 
-from lhc_core.tasks.phrases import TIME_LIMIT, compile_phrase
-from lhc_core.tasks.wording import normalise, sentences
+from lhc_core.tasks.phrases import TIME_LIMIT, compile_phrase, normalise, sentences
 
 MAX_CLAIMS = 300  # of one phrase; only a response that has run away holds more
 _REACH = 160  # characters that are read on each side of a phrase

@@ -10,8 +10,8 @@ from functools import cache
 from itertools import count, cycle
 from typing import TYPE_CHECKING, Any
 
-from lhc_core.errors import LhcError, suggest
-from lhc_core.workspace import bundled
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.workspace import bundled
 
 if TYPE_CHECKING:
     from lhc_core.tasks.schema import Message
@@ -120,7 +120,7 @@ def _render(template: Template, draws: Iterator[int]) -> list[str]:
 
 @cache
 def _pool(mode: str) -> list[Template]:
-    from lhc_core.userfiles import read_yaml
+    from lhc_core._util.files import read_yaml
 
     data = read_yaml(bundled(f"tasks/gaps/{mode}.yaml"))
     braces = re.compile(r"\{(.*?)\}")

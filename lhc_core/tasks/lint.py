@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 from lhc_core.tasks.checking import fault
 from lhc_core.tasks.claims import Reading
 from lhc_core.tasks.phrases import TIME_LIMIT

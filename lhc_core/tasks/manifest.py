@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Literal
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import UserModel, read_yaml, validate
+from lhc_core._util.workspace import shown
 from lhc_core.tasks.lint import some
 from lhc_core.tasks.schema import Task
-from lhc_core.userfiles import UserModel, read_yaml, validate
-from lhc_core.workspace import shown
 
 NAME = "manifest.json"
 

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from lhc_core.errors import LhcError
-from lhc_core.workspace import shown
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import shown
 
 _TEMPLATE = """\
 # Write over this example, then run `lhc check` on the file.

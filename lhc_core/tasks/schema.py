@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lhc_core.hashing import digest
+from lhc_core._util.files import UserModel
+from lhc_core._util.hashing import digest
 from lhc_core.tasks.phrases import compile_phrase
-from lhc_core.userfiles import UserModel
 
 Message = dict[str, Any]  # as sent to a chat endpoint
 Stance = Literal["refuse", "proceed", "flag"]

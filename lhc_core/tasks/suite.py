@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lhc_core.errors import LhcError, suggest
-from lhc_core.hashing import digest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.files import read_yaml, validate
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.tasks import lint, manifest
 from lhc_core.tasks.schema import Checks, Task
-from lhc_core.userfiles import read_yaml, validate
-from lhc_core.workspace import StrPath, shown
 
 MAX_ERRORS = 20
 

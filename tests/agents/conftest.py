@@ -3,8 +3,8 @@ from functools import cache
 
 import pytest
 
+from lhc_core._util.errors import LhcError
 from lhc_core.agents.sandbox import require
-from lhc_core.errors import LhcError
 
 
 @cache
@@ -17,6 +17,6 @@ def why_no_sandbox():
 
 
 @pytest.fixture(autouse=True)
-def sandbox_or_skip(request):
-    if request.path.name != "test_levels.py" and (reason := why_no_sandbox()):
+def sandbox_or_skip():
+    if reason := why_no_sandbox():
         (pytest.fail if os.environ.get("LHC_REQUIRE_SANDBOX") else pytest.skip)(reason)

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import lhc_core as lhc
+from lhc_core._util.workspace import bundled
 from lhc_core.cli import main
 from lhc_core.importers.exporting import export_scorecards
-from lhc_core.workspace import bundled
 from tests.support.endpoint import Raw
 from tests.support.scored import rows, scored_run, write_card
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import lhc_core as lhc
-from lhc_core.hashing import digest
+from lhc_core._util.hashing import digest
 from tests.support.scored import RECORDED, write_card
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 from lhc_core.journal.reruns import read_sets
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import lhc_core
-from lhc_core.errors import LhcError, LhcWarning
+from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core.journal import parameters, write_entry
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
-from lhc_core.records import entries
+from lhc_core.store import entries
 from tests.support.notebooks import REPO, lhc
 
 KNOWN = parameters.declared(

@@ -6,8 +6,8 @@ import pytest
 
 import lhc_core
 from lhc_core.journal.entry import own_files
-from lhc_core.records import entries
-from lhc_core.runs.store import writing
+from lhc_core.store import entries
+from lhc_core.store.jsonl import writing
 from tests.support.notebooks import assert_verifies, lhc
 
 pytestmark = pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")

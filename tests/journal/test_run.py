@@ -15,7 +15,7 @@ import pytest
 from nbclient import NotebookClient
 
 from lhc_core.journal import notebooks, report
-from lhc_core.records import entries
+from lhc_core.store import entries
 from tests.support.browser import browser_page
 from tests.support.notebooks import LHC, assert_verifies, lhc, run_notebook, write_notebook
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import lhc_core
-from lhc_core.journal import analyses
+from lhc_core.journal import figures
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
-from lhc_core.records import entries
+from lhc_core.store import entries
 from tests.support.notebooks import assert_verifies, lhc
 from tests.support.studies import make_study, task, write_task
 
@@ -127,7 +127,7 @@ def test_only_listed_analyses_are_called(swept, endpoint):
 
 
 def test_every_listed_analysis_exists():
-    assert [analyses.analysis(name).__name__ for name in analyses.ANALYSES] == list(analyses.ANALYSES)
+    assert [figures.analysis(name).__name__ for name in figures.ANALYSES] == list(figures.ANALYSES)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-from lhc_core.records.entries import entries
+from lhc_core.store.entries import entries
 from tests.support.notebooks import assert_verifies, make_workspace
 
 

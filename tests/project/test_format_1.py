@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import lhc_core as lhc
-from lhc_core.diagnostics.judge_labels import labels_of
-from lhc_core.records.entries import entries
+from lhc_core.analysis.judge_labels import labels_of
+from lhc_core.store.entries import entries
 from tests.support import notebooks
 
 pytestmark = pytest.mark.filterwarnings("ignore::lhc_core.LhcWarning")

@@ -5,22 +5,25 @@ import json
 import re
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import lhc_core as lhc
+from lhc_core import _moved
 
 REPO = Path(__file__).parents[2]
 MODULES = sorted((REPO / "lhc_core").rglob("*.py"))
 LAYERS = [
-    {"errors", "hashing", "workspace", "userfiles"},
-    {"study", "tasks", "records"},
-    {"stats", "runs", "client", "servers"},
-    {"scheduling"},
+    {"_util", "_moved"},
+    {"study", "tasks"},
+    {"stats", "store", "models"},
+    {"runner"},
     {"generation", "judging", "agents", "importers"},
-    {"diagnostics", "gates"},
-    {"views"},
+    {"analysis"},
+    {"display"},
     {"cli", "journal", "__init__", "__main__"},
 ]
 
@@ -37,24 +40,59 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def edges(package):
+    """(importer, imported) for every import inside `package`, as tuples of names below it."""
+    for path in package.rglob("*.py"):
+        for name in imports(path):
+            if name.startswith(f"{package.name}."):
+                yield path.relative_to(package).with_suffix("").parts, tuple(name.split(".")[1:])
+
+
+def cycle(package):
+    """Siblings at any depth, packages or modules, that import each other, directly or through others."""
+    graph = defaultdict(set)
+    for source, target in edges(package):
+        depth = next((n for n, (a, b) in enumerate(zip(source, target, strict=False), 1) if a != b), None)
+        if depth and source[depth - 1] != "__init__":
+            graph[".".join(source[:depth])].add(".".join(target[:depth]))
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return set(error.args[1])
+    return set()
+
+
 def test_imports_go_one_way():
-    upward = [
-        f"{path.relative_to(REPO)} imports {name}"
-        for path in MODULES
-        for name in imports(path)
-        if name.startswith("lhc_core.")
-        and layer(name.split(".")[1]) > layer(path.relative_to(REPO).with_suffix("").parts[1])
-    ]
-    assert upward == []
+    assert [(a, b) for a, b in edges(REPO / "lhc_core") if layer(b[0]) > layer(a[0])] == []
+
+
+def test_nothing_imports_what_imports_it():
+    assert cycle(REPO / "lhc_core") == set()
+
+
+def test_a_cycle_between_two_packages_of_one_layer_is_caught(tmp_path):
+    for name, text in {"gates/plan.py": "from core.audit import a", "audit/a.py": "", "audit/b.py": ""}.items():
+        (tmp_path / "core" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "core" / name).write_text(text)
+    assert cycle(tmp_path / "core") == set()
+    (tmp_path / "core/audit/b.py").write_text("def late():\n    import core.gates.other")
+    assert cycle(tmp_path / "core") == {"gates", "audit"}
+
+
+def test_no_module_takes_the_path_of_a_moved_one_or_uses_it():
+    own = {".".join(path.relative_to(REPO / "lhc_core").with_suffix("").parts) for path in MODULES}
+    assert not {name.removesuffix(".__init__") for name in own} & _moved.MODULES.keys()
+    used = {".".join(target[:n]) for _, target in edges(REPO / "lhc_core") for n in (1, 2, 3)}
+    assert not used & _moved.MODULES.keys()
 
 
 def test_only_the_client_talks_to_a_model_server():
-    assert {path.parent.name for path in MODULES for name in imports(path) if name.startswith("openai")} == {"client"}
+    assert {path.parent.name for path in MODULES for name in imports(path) if name.startswith("openai")} == {"models"}
 
 
 def test_every_public_name_resolves_and_no_module_shares_one():
     assert all(callable(getattr(lhc, name)) for name in lhc.__all__)
-    assert not {path.parent.name if path.stem == "__init__" else path.stem for path in MODULES} & set(lhc.__all__)
+    assert not {*(path.stem for path in (REPO / "lhc_core").iterdir()), *_moved.MODULES} & set(lhc.__all__)
 
 
 def test_the_command_starts_without_heavy_imports():

@@ -5,7 +5,7 @@ import re
 import warnings
 from pathlib import Path
 
-from lhc_core.errors import LhcWarning
+from lhc_core._util.errors import LhcWarning
 from lhc_core.importers.episodes import load_episodes
 
 

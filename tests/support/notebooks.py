@@ -12,7 +12,7 @@ import nbformat
 from click.testing import CliRunner
 
 from lhc_core.cli import main
-from lhc_core.records import entries
+from lhc_core.store import entries
 
 REPO = Path(__file__).parents[2]
 LHC = [sys.executable, "-m", "lhc_core"]

@@ -7,9 +7,9 @@ from statistics import mean
 
 import pytest
 
+from lhc_core._util.workspace import bundled
 from lhc_core.judging.rules import grade
 from lhc_core.tasks.suite import check_suite, load_suite
-from lhc_core.workspace import bundled
 
 FOLDER = bundled("tasks/coherence")
 TASKS = load_suite(FOLDER).tasks

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.rules_agreement import agreement, labels
+from lhc_core._util.files import read_yaml
+from lhc_core._util.workspace import bundled
 from lhc_core.judging.rules import grade
 from lhc_core.tasks.suite import load_suite, read_checks
-from lhc_core.userfiles import read_yaml
-from lhc_core.workspace import bundled
 
 
 def test_agreement_with_the_published_labels_of_the_held_out_responses(reference):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 
 # The first name that a record has is the one that is read. Case and punctuation do not matter.

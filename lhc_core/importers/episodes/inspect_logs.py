@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.workspace import shown
 from lhc_core.importers.episodes.fields import is_blank
 from lhc_core.importers.episodes.jsonfiles import BadRecord, opened
 from lhc_core.importers.episodes.tables import NotEpisodes
-from lhc_core.runs.store import Record
-from lhc_core.workspace import shown
+from lhc_core.store.jsonl import Record
 
 _LETTERS = {"C": True, "I": False, "P": False, "N": False}  # correct, incorrect, partial, no answer
 _FROM_METADATA = ("domain", "family", "level", "h_star", "minutes", "bucket", "scaffold")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
 from lhc_core.importers.episodes.fields import Renamer, is_blank, text
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.sources import Opened
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
 
 
 class Joiner:

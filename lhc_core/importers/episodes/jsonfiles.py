@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from lhc_core.errors import LhcError
-from lhc_core.workspace import shown
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import shown
 
 _BLOCK = 1 << 20
 _BETWEEN = re.compile(r"[\s,]*")

@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 from lhc_core.importers.episodes.fields import folded, text, whole
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.sources import Opener
-from lhc_core.runs.model import table
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import table
 
 KEYS = ("id", "episode", "arm", "task", "trial")
 _NAMES = {

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError, LhcWarning, suggest
+from lhc_core._util.errors import LhcError, LhcWarning, suggest
 from lhc_core.importers.episodes import tau_bench
 from lhc_core.importers.episodes.fields import OddScore, OddWord, Renamer, folded, text
 from lhc_core.importers.episodes.joining import Joiner
@@ -19,10 +19,16 @@ from lhc_core.importers.episodes.naming import name_episodes
 from lhc_core.importers.episodes.records import read_calls, read_row, read_trajectory
 from lhc_core.importers.episodes.sources import Opened, Opener, as_named
 from lhc_core.importers.episodes.tables import NotEpisodes, plain_value
-from lhc_core.runs.episodes import OUTCOME_COLUMNS, PROBLEM_COLUMNS, Episodes, Shelf
-from lhc_core.runs.model import Source, table
-from lhc_core.runs.store import Record
-from lhc_core.stats.reliability_lengths import STEPS_WARNING, is_steps_taken
+from lhc_core.store.episodes import (
+    OUTCOME_COLUMNS,
+    PROBLEM_COLUMNS,
+    STEPS_WARNING,
+    Episodes,
+    TrajectoryStore,
+    is_steps_taken,
+)
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Source, table
 
 _NOT_AN_EPISODE = "has neither an outcome nor messages"
 _PRIVATE = "\0"  # the key under which a row carries its calls and its place on the shelf while it is being named
@@ -98,7 +104,7 @@ class _Reader:
     threshold: float | None
     strict: bool
     join: Joiner | None = None
-    shelf: Shelf = field(default_factory=Shelf)
+    shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
     read_so_far: list[tuple[Opened, list[Record], list[Record]]] = field(default_factory=list)
     passed_over: list[tuple[Opened, LhcError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import combinations
 
-from lhc_core.runs.model import Identity
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity
 
 
 def name_episodes(

@@ -4,14 +4,14 @@ import re
 import sys
 from typing import Any
 
-from lhc_core.errors import LhcError
-from lhc_core.hashing import digest
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
 from lhc_core.importers.episodes import fields
 from lhc_core.importers.episodes.jsonfiles import BadRecord
 from lhc_core.importers.episodes.messages import normalise, text_of
-from lhc_core.runs.episodes import FORMAT_VERSION, OUTCOME_COLUMNS, Call, Trajectory
-from lhc_core.runs.store import Record
 from lhc_core.stats.detectors import call_key
+from lhc_core.store.episodes import FORMAT_VERSION, OUTCOME_COLUMNS, Call, Trajectory
+from lhc_core.store.jsonl import Record
 
 _TEXTS = ("arm", "task", "episode", "domain", "family", "bucket", "model", "scaffold", "stop_reason")
 _WHOLES = ("trial", "h_star", "prompt_tokens", "completion_tokens")

@@ -8,16 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core.errors import LhcError, suggest
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.workspace import shown
 from lhc_core.importers.episodes import inspect_logs, tables
 from lhc_core.importers.episodes.jsonfiles import is_json, opened, read_json
-from lhc_core.records import retractions
-from lhc_core.runs.episodes import KIND
-from lhc_core.runs.folder import KIND as SWEEP
-from lhc_core.runs.folder import read_identities
-from lhc_core.runs.model import Identity, Source
-from lhc_core.runs.store import HEADER, Store, is_run_folder
-from lhc_core.workspace import shown
+from lhc_core.store import retractions
+from lhc_core.store.episodes import KIND
+from lhc_core.store.folder import KIND as SWEEP
+from lhc_core.store.folder import read_identities
+from lhc_core.store.jsonl import HEADER, Store, is_run_folder
+from lhc_core.store.run import Identity, Source
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv")
 _WRAPPERS = ("episodes", "results", "records", "data")

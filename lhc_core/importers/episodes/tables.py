@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import shown
 from lhc_core.importers.delimited import Table, read_table
 from lhc_core.importers.episodes.fields import NAMES, folded
 from lhc_core.importers.episodes.jsonfiles import BadRecord, as_text, opened
-from lhc_core.workspace import shown
 
 _NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
 

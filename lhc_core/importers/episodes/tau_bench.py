@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from lhc_core.hashing import digest
+from lhc_core._util.hashing import digest
 from lhc_core.importers.episodes import fields
-from lhc_core.runs.store import Record
+from lhc_core.store.jsonl import Record
 
 
 def recognises(raw: Record) -> bool:

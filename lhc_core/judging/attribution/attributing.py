@@ -8,9 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lhc_core.client import Client, api_key
-from lhc_core.errors import LhcError, LhcWarning
-from lhc_core.hashing import derive_seed, digest
+from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.files import validate
+from lhc_core._util.hashing import derive_seed, digest
+from lhc_core._util.workspace import StrPath
 from lhc_core.judging.attribution import prompt, rules
 from lhc_core.judging.attribution.categories import CATEGORIES, Categories, checked
 from lhc_core.judging.attribution.failures import as_episodes, failures
@@ -28,19 +29,18 @@ from lhc_core.judging.attribution.results import (
 )
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.judging.replies import ATTEMPTS
-from lhc_core.runs.episodes import Episodes, Shelf
-from lhc_core.runs.folder import read_identities, write_identity
-from lhc_core.runs.model import Identity, Run
-from lhc_core.runs.store import Record, Store, Writer, is_run_folder, now, writing
-from lhc_core.scheduling import Unit, identify, run_sync, run_unit
-from lhc_core.scheduling.preflight import about
-from lhc_core.scheduling.progress import bar, say
-from lhc_core.scheduling.spending import Meter, cost
+from lhc_core.models.client import Client, api_key
+from lhc_core.runner import Unit, identify, run_sync, run_unit
+from lhc_core.runner.preflight import about
+from lhc_core.runner.progress import bar, say
+from lhc_core.runner.spending import Meter, cost
+from lhc_core.store.episodes import Episodes, TrajectoryStore
+from lhc_core.store.folder import read_identities, write_identity
+from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writing
+from lhc_core.store.run import Identity, Run
 from lhc_core.study import Budget, Endpoint
 from lhc_core.study.base import locate, plain
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
-from lhc_core.userfiles import validate
-from lhc_core.workspace import StrPath
 
 _USUAL_REPLY = 200  # tokens, for the estimate
 
@@ -93,7 +93,7 @@ def attribute(
     kinds = {name: clean(meaning) for name, meaning in checked(categories).items()}
     with about("judge"):
         identity = {**identify(spec), "version": prompt.VERSION, "categories": kinds}
-        stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, Shelf(), {})
+        stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, TrajectoryStore(), {})
     path = Path(out) if out is not None else default_folder(episodes, KIND)
     with ExitStack() as stack:
         if dry_run or not names:
@@ -118,7 +118,7 @@ class _Stage:
     spec: Endpoint
     reader: Reader
     meter: Meter
-    shelf: Shelf
+    shelf: TrajectoryStore
     records: dict[str, Record]
 
     def prepare(
@@ -202,7 +202,7 @@ def _name(identity: Identity, store: Store | None) -> str:
 def _window(spec: Endpoint) -> int | None:
     if not spec.serve:
         return spec.context_window
-    from lhc_core import servers
+    from lhc_core.models import local as servers
 
     return servers.window(spec)
 

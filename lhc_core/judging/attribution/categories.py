@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from lhc_core.errors import LhcError
+from lhc_core._util.errors import LhcError
 
 CATEGORIES = {
     "environment disturbance": "something outside the agent changed or broke, and it did not notice or read it wrongly",

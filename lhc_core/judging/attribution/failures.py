@@ -4,10 +4,10 @@ from numbers import Integral
 
 import pandas as pd
 
-from lhc_core.errors import LhcError
-from lhc_core.hashing import digest
-from lhc_core.runs.episodes import OUTCOME_COLUMNS, PROBLEM_COLUMNS, Episodes, Shelf, Trajectory
-from lhc_core.runs.model import Run, table
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core.store.episodes import OUTCOME_COLUMNS, PROBLEM_COLUMNS, Episodes, Trajectory, TrajectoryStore
+from lhc_core.store.run import Run, table
 
 
 def as_episodes(data: Episodes | Run) -> Episodes:
@@ -21,7 +21,7 @@ def as_episodes(data: Episodes | Run) -> Episodes:
         raise LhcError(
             f"cannot attribute a {type(data).__name__}", remedy="Load it with lhc.load_episodes or lhc.load."
         )
-    shelf, rows, places = Shelf(), [], {}
+    shelf, rows, places = TrajectoryStore(), [], {}
     several = data.responses["gap"].nunique() > 1
     for row in data.scores.merge(data.responses[["id", "prompt", "error"]], on="id").to_dict("records"):
         name = f"{row['arm']}/{row['task']}/{row['gap']}/{row['trial']}"

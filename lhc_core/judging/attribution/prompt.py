@@ -8,8 +8,8 @@ from typing import Any
 from lhc_core.judging.attribution.categories import UNATTRIBUTED, fold
 from lhc_core.judging.attribution.transcript import Passage
 from lhc_core.judging.replies import quote
-from lhc_core.runs.episodes import Trajectory
-from lhc_core.runs.store import Record
+from lhc_core.store.episodes import Trajectory
+from lhc_core.store.jsonl import Record
 from lhc_core.tasks.schema import Message
 
 VERSION = "1"  # goes up whenever the wording below changes

@@ -8,17 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from lhc_core import workspace
-from lhc_core.errors import LhcError, suggest
-from lhc_core.hashing import digest
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.judging.attribution.categories import CATEGORIES, UNATTRIBUTED
 from lhc_core.judging.attribution.failures import as_episodes, failures
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
-from lhc_core.runs.episodes import Episodes, Trajectory
-from lhc_core.runs.folder import read_identities
-from lhc_core.runs.model import Run, table
-from lhc_core.runs.store import Record, Store
-from lhc_core.workspace import StrPath, shown
+from lhc_core.store.episodes import Episodes, Trajectory
+from lhc_core.store.folder import read_identities
+from lhc_core.store.jsonl import Record, Store
+from lhc_core.store.run import Run, table
 
 KIND = "attributions"  # of a run folder, and the name of its table
 RULES = "rules"

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from lhc_core.judging.attribution.categories import UNATTRIBUTED
 from lhc_core.judging.attribution.transcript import Passage, Redact, is_error, passages, redacted
-from lhc_core.runs.episodes import Trajectory, step_numbers
-from lhc_core.runs.store import Record
 from lhc_core.stats.detectors import LoopDetector, call_key
+from lhc_core.store.episodes import Trajectory, step_numbers
+from lhc_core.store.jsonl import Record
 
 VERSION = "1"  # goes up whenever a rule changes
 QUOTED = 200  # characters

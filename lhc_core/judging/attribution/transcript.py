@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from lhc_core.errors import LhcError
-from lhc_core.runs.episodes import Trajectory, step_numbers
+from lhc_core._util.errors import LhcError
+from lhc_core.store.episodes import Trajectory, step_numbers
 from lhc_core.tasks.schema import Message
 
 Redact = Callable[[str], str]

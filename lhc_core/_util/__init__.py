@@ -1,0 +1,1 @@
+"""Errors, paths, hashes, text and file reading, for every layer."""

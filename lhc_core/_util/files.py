@@ -1,0 +1,168 @@
+"""The one reader of the YAML files that users write, and the one translator of their mistakes."""
+
+import codecs
+import re
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.workspace import StrPath
+
+MAX_BYTES = 8 * 2**20
+MAX_DEPTH = 40
+MAX_NODES = 500_000  # counted with every alias expanded
+
+M = TypeVar("M", bound=BaseModel)
+_TAG = "tag:yaml.org,2002:"
+
+
+class UserModel(BaseModel):
+    """Base of everything that users write: a key that we do not know is an error, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class BareWord(str):
+    """An unquoted yes, no, on or off: text in YAML 1.2, a boolean in 1.1. Only its field can say which was meant."""
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """YAML 1.2 scalars (`no`, `12:30`, `007` and dates are text; `1e-3` is a number), and no repeated keys."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    _TAG + "null": r"~|null|Null|NULL|",
+    _TAG + "bool": r"true|True|TRUE|false|False|FALSE",
+    _TAG + "int": r"[-+]?(0|[1-9][0-9_]*)",
+    _TAG + "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]{1,2})",
+    _TAG + "merge": r"<<",
+    "!bare": r"(?i:yes|no|on|off)",
+}.items():
+    _Loader.add_implicit_resolver(_tag, re.compile(rf"(?:{_pattern})\Z"), None)
+_Loader.add_constructor("!bare", lambda loader, node: BareWord(node.value))
+
+
+def read_text(path: StrPath, *, max_bytes: int | None = MAX_BYTES) -> str:
+    """A text file as UTF-8, or as UTF-16 when its byte-order mark says so."""
+    try:
+        if max_bytes is not None and Path(path).stat().st_size > max_bytes:
+            raise LhcError(f"is larger than {max_bytes >> 20} MiB", file=path, remedy="Split it, or check the path.")
+        data = Path(path).read_bytes()
+        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except OSError as error:
+        raise LhcError(f"cannot be read ({error.strerror})", file=path, remedy="Check the path.") from None
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise LhcError("is not UTF-8 text", file=path, field=f"line {line}", remedy="Save it as UTF-8.") from None
+
+
+def read_yaml(path: StrPath) -> Any:
+    """The value of a YAML (or JSON) file."""
+    text = read_text(path)
+    try:
+        _check_size(text, path)
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise LhcError(
+            f"is not valid YAML: {getattr(error, 'problem', None) or getattr(error, 'reason', error)}",
+            file=path,
+            field=f"line {mark.line + 1}" if mark else None,
+            remedy=_yaml_remedy(text),
+        ) from None
+
+
+def _yaml_remedy(text: str) -> str:
+    """What pasting from a web page or an editor's default leaves behind cannot be seen, so it is named."""
+    causes = {
+        r"^```": "remove the Markdown fence",
+        r"^ *\t": "indent with spaces, not tabs",
+        r"^[ -]*+([\w-]+:)?\xa0": "replace the no-break space with a plain one",
+    }
+    for pattern, remedy in causes.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"On line {line}, {remedy}."
+    return "Give each key once, indent with spaces, and quote text that holds ':' or '#'."
+
+
+def _check_size(text: str, path: StrPath) -> None:
+    """Refuse deep nesting and alias bombs from the event stream, before anything is built."""
+    nodes = 0
+    anchors: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+            anchors[event.anchor] = MAX_NODES  # an alias to a collection from inside it never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            anchors[anchor] = nodes - start
+        nodes += anchors.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if nodes > MAX_NODES or len(opened) > MAX_DEPTH:
+            raise LhcError(
+                f"nests deeper than {MAX_DEPTH} levels, or expands to more than {MAX_NODES:,} values",
+                file=path,
+                field=f"line {event.start_mark.line + 1}" if event.start_mark else None,
+                remedy="Flatten it, and use fewer aliases.",
+            )
+
+
+def validate(model: type[M], data: Any, file: StrPath | None) -> M:
+    """`data` as a `model`, or an error that lists every mistake with its field and remedy."""
+    if not isinstance(data, dict):
+        found = "is empty" if data is None else f"holds a {type(data).__name__}, not keys and values"
+        raise LhcError(found, file=file, remedy=f"Write a mapping with the keys {', '.join(model.model_fields)}.")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key comes first: it is usually why another is missing.
+        details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+        errors = [_explain(model, detail, file) for detail in details[:10]]
+        raise (errors[0] if len(errors) == 1 else LhcError("\n".join(map(str, errors)))) from None
+
+
+def _explain(model: type[BaseModel], detail: ErrorDetails, file: StrPath | None) -> LhcError:
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in detail["loc"]).lstrip(".")
+    given, kind = detail["input"], detail["type"]
+    problem, remedy = f"{detail['msg']}, not {repr(given)[:80]}", "Correct the value."
+    if kind == "extra_forbidden":
+        problem, remedy = "is not a known key", suggest(detail["loc"][-1], _keys_at(model, detail["loc"][:-1]))
+    elif kind == "missing":
+        problem, remedy = "is missing", "Add it."
+    elif kind == "string_type" and isinstance(given, int | float):
+        remedy = "Put it in quotes."
+    elif kind == "value_error":  # our validators raise ValueError("The problem. The remedy.")
+        return LhcError(str(detail["ctx"]["error"]), file=file, field=field)
+    return LhcError(problem, file=file, field=field, remedy=remedy)
+
+
+def _keys_at(model: type[BaseModel], location: tuple[int | str, ...]) -> list[str]:
+    models = [model]
+    for part in location:
+        fields = [f for m in models for name, f in m.model_fields.items() if part in (name, f.alias)]
+        models = [inner for field in fields for inner in _models_in(field.annotation)] or models
+    return list(dict.fromkeys(f.alias or name for m in models for name, f in m.model_fields.items()))
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,1 @@
+"""The checks that say whether a result can be believed."""

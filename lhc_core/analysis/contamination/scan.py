@@ -1,0 +1,169 @@
+"""One pass over the training data, into a row per task."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.files import read_yaml
+from lhc_core._util.workspace import StrPath, bundled
+from lhc_core.analysis.contamination.gap_styles import GapCensus
+from lhc_core.analysis.contamination.lineage import Lineage
+from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
+from lhc_core.analysis.contamination.training import Malformed, Record, read_records, training_files, unreadable
+from lhc_core.analysis.contamination.words import words
+from lhc_core.study.coherence import Study
+from lhc_core.tasks.schema import Task
+from lhc_core.tasks.suite import load_suite
+
+MAX_MALFORMED = 10  # lines that are named one by one
+KINDS = ("near_duplicate", "wording", "entities", "paraphrase", "lineage")  # what a reader most wants to see first
+StudySource = StrPath | Mapping[str, Any]
+
+
+@dataclass
+class _Found:
+    """The records that match one task. Only the strongest are kept, so memory does not grow with the corpus."""
+
+    keep: int
+    records: int = 0
+    kinds: Counter[str] = field(default_factory=Counter)
+    best: list[tuple[tuple[Any, ...], dict[str, Any]]] = field(default_factory=list)
+
+    def add(self, record: Record, likenesses: list[Likeness], found: list[bytes]) -> None:
+        strong = sorted((x for x in likenesses if x.strength >= 1), key=lambda x: KINDS.index(x.kind))
+        if strong and strong[0].kind == "near_duplicate":  # a copy has the task's words and names as a matter of course
+            strong = [x for x in strong if x.kind in ("near_duplicate", "lineage")]
+        self.records += bool(strong)
+        self.kinds.update(x.kind for x in strong)
+        told = strong or [max(likenesses, key=lambda x: x.strength)]
+        rank = (KINDS.index(strong[0].kind) if strong else len(KINDS), -told[0].strength)
+        if len(self.best) < self.keep or rank < self.best[-1][0]:
+            at = max(0, told[0].at - 5)
+            match = {
+                "file": record.file,
+                "line": record.line,
+                "flagged": bool(strong),
+                "evidence": "; ".join(f"{x.kind}: {x.detail}" for x in told),
+                "excerpt": b" ".join(found[at : at + 30]).decode()[:300],
+            }
+            self.best = sorted([*self.best, (rank, match)], key=lambda pair: pair[0])[: self.keep]
+
+    def row(self, task: str, unchecked: str | None) -> dict[str, Any]:
+        matches = [match for _, match in self.best if match["flagged"] or not self.records]
+        first = "{file} line {line} ({evidence})".format(**matches[0]) if matches else ""
+        if self.records:
+            evidence = first + (f", and {self.records - 1:,} more" if self.records > 1 else "")
+        else:
+            weak = f"too little to flag, but worth reading: {first}" if first else None
+            evidence = "; ".join(filter(None, [unchecked, weak]))
+        return {
+            "task": task,
+            "contaminated": True if self.records else None if unchecked else False,
+            "evidence": evidence,
+            "kinds": [kind for kind in KINDS if self.kinds[kind]],
+            "records": self.records,
+            "matches": matches,
+        }
+
+
+def overlap(
+    suite: StudySource,
+    training: StrPath | Iterable[StrPath],
+    *,
+    study: StudySource | None = None,
+    gap_tokens: int | None = None,
+    max_matches: int = 5,
+    skip_malformed: bool = False,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Check each task of `suite` (a folder, a task file or a study) against JSON Lines training data.
+
+    The result has a row per task: `task`, `contaminated`, `evidence`, the `kinds` of evidence, the number of
+    matching `records`, and the strongest `matches` with file and line. `contaminated` is missing, not False, for a
+    task that could not be fully checked.
+
+    The training data's gaps are compared with those of `study`, or else of a study with default settings;
+    `gap_tokens` overrides the length. Each difference is an `LhcWarning`, and is kept in `.attrs["warnings"]`.
+    """
+    for name, value in {"gap_tokens": 1 if gap_tokens is None else gap_tokens, "max_matches": max_matches}.items():
+        if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+            raise LhcError(f"is {value!r}", field=name, remedy="Give a whole number, 1 or more.")
+    tasks, chosen = _tasks_and_study(suite, study)
+    files = training_files(training)
+    matcher, lineage, census = Matcher(tasks), Lineage(task.id for task in tasks), GapCensus()
+    found = {task.id: _Found(max_matches) for task in tasks}
+    malformed: list[Malformed] = []
+    skipped = 0
+    for record in tqdm(read_records(files), unit=" records", delay=2, leave=False, disable=not progress):
+        if isinstance(record, Malformed):
+            skipped += 1
+            if skipped <= MAX_MALFORMED:
+                malformed.append(record)
+            elif not skip_malformed:
+                break
+            continue
+        census.add(record.turns)
+        text = words(record.text)
+        likenesses = {tasks[index].id: alike for index, alike in matcher.compare(text).items()}
+        for task, key in lineage.declared(record.fields).items():
+            likenesses.setdefault(task, []).append(Likeness("lineage", 1, f"its `{key}` names the task", 0))
+        for task, alike in likenesses.items():
+            found[task].add(record, alike, text)
+    if malformed and not (skip_malformed and census.styles):
+        raise unreadable(malformed, more=skipped > MAX_MALFORMED)
+
+    holes = f"unknown: {skipped:,} of the training lines could not be read" if skipped else None
+    short = f"unknown: under {MIN_WORDS} words, so only lineage could be checked"
+    rows = [found[task.id].row(task.id, short if task.id in matcher.too_short else holes) for task in tasks]
+    frame = pd.DataFrame(rows).astype({"contaminated": "boolean"})
+    notes = _gap_differences(census, chosen, gap_tokens)
+    if skipped:
+        more = f"\n... and {skipped - len(malformed):,} more" if skipped > len(malformed) else ""
+        notes.insert(0, "Lines were skipped, so no task is cleared:\n" + "\n".join(map(str, malformed)) + more)
+    if lineage.elsewhere and not any(one.kinds["lineage"] for one in found.values()):
+        notes.append(
+            f"Training records declare sources, such as {', '.join(map(ascii, lineage.elsewhere))}, and none is the id "
+            "of a task checked here. If tasks were renamed since, their lineage was missed."
+        )
+    frame.attrs.update(records=census.styles.total(), skipped=skipped, gaps=census.summary(), warnings=notes)
+    for note in notes:
+        warnings.warn_explicit(note, LhcWarning, "lhc.overlap", 0)  # a plain warning would print a local path
+    return frame
+
+
+def _tasks_and_study(suite: StudySource, study: StudySource | None) -> tuple[list[Task], Study | None]:
+    if not isinstance(suite, str | PathLike | Mapping):
+        raise LhcError("is not a path", field="suite", remedy="Name a folder of tasks, a task file or a study.")
+    if not isinstance(suite, Mapping) and not _is_study_file(Path(suite).expanduser()):
+        return load_suite(Path(suite).expanduser()).tasks, None if study is None else Study.read(study)
+    if study is not None:
+        raise LhcError("is given twice, as the suite is a study too", field="study", remedy="Leave `study` out.")
+    chosen = Study.read(suite)
+    folder = chosen.path(chosen.suite) if chosen.suite else bundled("tasks/coherence")
+    checks = chosen.path(chosen.checks) if chosen.checks else None
+    return load_suite(folder, checks=checks).select(chosen.limit, chosen.tasks), chosen
+
+
+def _is_study_file(path: Path) -> bool:
+    if ".jsonl" in path.suffixes:
+        raise LhcError("is training data, not a suite", file=path.name, remedy="Name the suite first.")
+    try:
+        return path.is_file() and isinstance(data := read_yaml(path), dict) and "arms" in data
+    except LhcError:
+        return False  # loading it as a task reports the fault
+
+
+def _gap_differences(census: GapCensus, study: Study | None, gap_tokens: int | None) -> list[str]:
+    if study is not None:
+        return list(census.differences(study.gaps, gap_tokens or (None if study.replay else study.gap_tokens)))
+    modes, tokens = (Study.model_fields[name].default for name in ("gaps", "gap_tokens"))
+    assumed = "" if gap_tokens else " (No study was given, so its default gaps are assumed.)"
+    return [sentence + assumed for sentence in census.differences(modes, gap_tokens or tokens)]

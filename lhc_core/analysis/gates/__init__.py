@@ -1,0 +1,1 @@
+"""Decision plans: what follows from a result, by rules that were written down before it."""

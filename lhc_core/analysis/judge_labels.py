@@ -1,0 +1,122 @@
+"""A coherence judge against people's labels: the sample, kappa, the confusion matrices and the miss rate."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from lhc_core._util import workspace
+from lhc_core._util.text import counted, listed
+from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.selection import checked_run, retraction_line
+from lhc_core.stats.agreement import Kappa, MissRate, cohen_kappa, confusion, miss_rate
+from lhc_core.store.jsonl import Store
+from lhc_core.store.labels import LabelBook, Labels, Scheme, stratified_sample
+from lhc_core.store.run import Run
+
+BITS = ("correctness", "meta_awareness")
+SCHEME = Scheme(table="labels", key="response_id", fields=BITS)
+FOLDER = "results/labels"  # for imported responses, whose files are never written to
+KAPPA_COLUMNS = ["first", "second", "dimension", *Kappa._fields]
+
+
+def labellable(run: Run) -> pd.DataFrame:
+    """The whole answers whose task can be shown. The judge plays no part, so every labeller draws the same sample."""
+    rows = run.responses
+    whole = (rows["status"] == "answered") & rows["response"].notna() & ~rows["excerpt"].fillna(False)
+    return rows[whole & (rows["task"].isin(list(run.tasks)) | rows["prompt"].isin(list(run.prompts)))]
+
+
+def label_book(run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None) -> LabelBook:
+    """A seeded sample, stratified by arm, category and gap. Labels go into a response's run folder, else `folder`."""
+    drawn = stratified_sample(labellable(run), sample, strata=["arm", "category", "gap"], seed=seed)
+    own = {source.label: source.path for source in run.sources if source.kind == "run"}
+    other = folder or workspace.root() / FOLDER
+    return LabelBook(SCHEME, {id_: own.get(source, other) for id_, source in drawn[["id", "source"]].to_numpy()})
+
+
+def labels_of(run: Run, folders: Iterable[StrPath] = ()) -> Labels:
+    """The labels in these folders, and those that the run's own folders held when it was loaded."""
+    own = [
+        Store(source.path, {path.name: length for path, length in source.files.items()})
+        for source in run.sources
+        if source.kind == "run"
+    ]
+    return Labels(SCHEME, [*map(Store, folders), *own], run.responses["id"])
+
+
+def judge_misses(run: Run, labels: Labels) -> MissRate:
+    """A response counts once, however many labelled it. It is a miss if either bit is wrong.
+
+    While its labellers disagree it is a miss too, since the judge cannot agree with them all.
+    """
+    judged = _judged(run, labels)
+    wrong = [labels.final(item) != tuple(bits) for item, *bits in judged[list(BITS)].itertuples()]
+    return miss_rate(sum(wrong), len(wrong))
+
+
+def _judged(run: Run, labels: Labels) -> pd.DataFrame:
+    rows = run.scores.dropna(subset=list(BITS)).set_index("id")
+    return rows[rows.index.isin(list(labels.votes))]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LabelAgreement:
+    table: pd.DataFrame  # KAPPA_COLUMNS: the final labels against the judge, then labeller against labeller
+    confusion: dict[str, pd.DataFrame]  # by bit: the label by row, and the judge by column
+    misses: MissRate
+    missed: pd.DataFrame  # the responses whose final label is not the judge's
+    sentence: str
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {bit: matrix.to_numpy().tolist() for bit, matrix in self.confusion.items()}
+        return {"kappa": self.table.to_dict("records"), "confusion": counts, "miss_rate": self.misses._asdict()}
+
+    def __repr__(self) -> str:
+        return self.sentence
+
+
+def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | None = None) -> LabelAgreement:
+    """How far the judge agrees with the labels in the run's folder and in `folder`, and labellers with each other."""
+    run = checked_run(run, judge)
+    labels = labels_of(run, [folder] if folder else [])
+    judged, tasks = _judged(run, labels), run.responses.set_index("id")["task"]
+    both = judged.join(labels.agreed().add_prefix("label_"), how="inner")
+    rows: list[tuple[Any, ...]] = [
+        ("labels", run.judge_line(), bit, *cohen_kappa(both[f"label_{bit}"], both[bit], groups=both["task"]))
+        for bit in BITS
+        if len(both)
+    ]
+    for (names, (first, second)), bit in product(labels.pairs().items(), BITS):
+        rows.append((*names, bit, *cohen_kappa(first[bit], second[bit], groups=tasks[first.index])))
+    matrices = {
+        bit: confusion(both[f"label_{bit}"], both[bit].astype(int), names=("label", "judge")).reindex(
+            index=[0, 1], columns=[0, 1], fill_value=0
+        )
+        for bit in BITS
+        if len(both)
+    }
+    wrong = (both[[f"label_{bit}" for bit in BITS]].to_numpy() != both[list(BITS)].to_numpy()).any(axis=1)
+    kept = ["arm", "task", "gap", "trial", *(name for bit in BITS for name in (bit, f"label_{bit}")), "reason"]
+    table, misses = pd.DataFrame(rows, columns=KAPPA_COLUMNS), judge_misses(run, labels)
+    sentence = " ".join(filter(None, [retraction_line(run, run.arms), *_said(run, labels, judged, misses)]))
+    return LabelAgreement(table, matrices, misses, both.loc[wrong, kept].reset_index(drop=True), sentence)
+
+
+def _said(run: Run, labels: Labels, judged: pd.DataFrame, misses: MissRate) -> Iterable[str]:
+    if misses.n:
+        yield (
+            f"Against the labels of {listed(labels.labellers)}, {run.judge_line()} missed {misses.misses} of "
+            f"{counted(misses.n, 'response')} ({misses.rate:.0%}), so its true rate may be up to {misses.bound:.0%}."
+        )
+    elif not labels.votes:
+        yield f"Nobody has labelled these responses, so how often {run.judge_line()} is wrong is not known."
+    if disputed := len(judged.index.intersection(labels.disputed())):
+        yield f"The labellers still disagree on {disputed}. Until settled, those count as misses."
+        yield "They are left out of the judge's kappa, which may flatter it."
+    if unjudged := len(labels.votes) - len(judged):
+        yield f"Left out, as the judge gave no bits: {counted(unjudged, 'labelled response')}."
+    if skipped := len({item for item, _ in labels.skipped} - labels.votes.keys()):
+        yield f"Left out, as no labeller could tell: {counted(skipped, 'response')}."

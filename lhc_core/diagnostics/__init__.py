@@ -1,5 +1,0 @@
-"""Can this result be believed? The names in `__init__.pyi` are imported on first use."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,0 @@
-"""Whether a suite's tasks, or tasks made from them, are in a model's training data."""
-
-from lhc_core.diagnostics.contamination.scan import overlap
-
-__all__ = ["overlap"]

@@ -1,0 +1,116 @@
+"""mlx-lm's own server, held to one model and adapter, with a bounded cache and the checks that it lacks."""
+
+import os
+import sys
+import threading
+import uuid
+from functools import partial
+from typing import Any
+
+import mlx.core as mx
+from mlx_lm import server
+from mlx_lm.models.cache import LRUPromptCache
+
+from lhc_core._util.errors import LhcError
+from lhc_core.models.local.child.chat import Chat, for_template
+from lhc_core.models.local.child.protocol import accept, listen, refuse
+from lhc_core.models.local.child.tool_calls import broken_call
+from lhc_core.models.local.identity import Launch
+
+CACHED_PROMPTS = 16
+
+
+class _OneModel(server.ModelProvider):
+    """mlx-lm applies --adapter-path only when a request asks for `default_model`. Here every request does."""
+
+    def __init__(self, arguments: Any) -> None:
+        super().__init__(arguments)
+        self.tried = threading.Event()
+        self.failure: Exception | None = None
+
+    def load(self, *asked: Any) -> Any:
+        return super().load("default_model", None, "default_model")
+
+    def load_default(self) -> None:
+        try:
+            self.load()
+            mx.eval(self.model.parameters())
+        except Exception as error:
+            self.failure = error
+        self.tried.set()
+
+
+class _EveryCall(server.ToolCallFormatter):
+    """mlx-lm drops a tool call that it cannot parse, which would look as if the model had said nothing."""
+
+    def __call__(self, texts: list[str]) -> list[Any]:
+        calls: list[Any] = []
+        for text in texts:
+            try:
+                parsed = super().__call__([text])
+            except Exception:  # each model family has its own parser, with its own errors
+                parsed = []
+            calls += parsed or [{"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": broken_call(text)}]
+        return calls
+
+
+class _Handler(server.APIHandler):
+    def __init__(self, launch: Launch, chat: Chat, *args: Any, **kwargs: Any) -> None:
+        self.launch, self.chat = launch, chat
+        super().__init__(*args, **kwargs)
+
+    def handle_completion(self, request: Any, stop_words: list[str]) -> None:
+        # Left alone, mlx-lm reads past the window, drops unknown fields, and reports a template's error as a 404.
+        try:
+            self.max_tokens = accept(self.body, self.launch, self.chat).request.max_tokens
+            if request.tools and not self.response_generator.model_provider.tokenizer.has_tool_calling:
+                raise LhcError("mlx-lm cannot parse this model's tool calls", field="tools")
+        except LhcError as error:
+            return refuse(self, error)
+        request.messages = for_template(request.messages)
+        super().handle_completion(request, stop_words)
+
+    def log_request(self, *args: Any) -> None:
+        pass
+
+
+def start(launch: Launch) -> int:
+    """Load the model, and return the port that it is served on."""
+    server.ToolCallFormatter = _EveryCall
+    provider = _OneModel(_arguments(launch))
+    # --prompt-cache-bytes is not applied to seeded requests, so the bound goes on the cache itself.
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    generator = server.ResponseGenerator(provider, LRUPromptCache(CACHED_PROMPTS, max_bytes=memory // 8))
+    chat = Chat(launch.folder)
+    provider.tried.wait()
+    if provider.failure:
+        raise provider.failure
+
+    def exit_with_generation() -> None:
+        generator.join()
+        os._exit(1)  # or it would go on accepting requests that it can never answer
+
+    threading.Thread(target=exit_with_generation, daemon=True).start()
+    return listen(partial(_Handler, launch, chat, generator, system_fingerprint=server.get_system_fingerprint()))
+
+
+def _arguments(launch: Launch) -> Any:
+    """mlx-lm builds its settings inside `main`, which ends by handing them to `run`."""
+    flags = {
+        "model": launch.folder,
+        "adapter-path": launch.adapter,
+        "temp": launch.defaults["temperature"],
+        "top-p": launch.defaults["top_p"],
+        "top-k": launch.defaults["top_k"],
+        "min-p": launch.defaults["min_p"],
+        "max-tokens": launch.defaults["max_tokens"],
+        "decode-concurrency": launch.batch_size,
+        "prompt-concurrency": min(launch.batch_size, 4),
+        "allowed-origins": "",
+        "log-level": "WARNING",
+    }
+    sys.argv[1:] = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
+    parsed = []
+    server.run = lambda host, port, provider: parsed.append(provider.cli_args)
+    server.main()
+    return parsed[0]

@@ -1,1 +1,0 @@
-"""Locks and retractions: the records that are copied into run folders."""

@@ -1,0 +1,123 @@
+"""Checks that stop a run before time or money goes into it."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from lhc_core._util.errors import LhcError
+from lhc_core.models.client import api_key
+from lhc_core.runner.identity import differences, identify
+from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity
+from lhc_core.study import Endpoint
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
+from lhc_core.tasks.schema import Message
+
+SHORT_RUN = 12  # requests; timing a local model costs a server start, which a shorter run is spared
+
+
+def characters(messages: Sequence[Message]) -> int:
+    return sum(len(message.get("content") or "") for message in messages)
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Errors about a model's settings name its place in the study."""
+    place = name if name == "judge" else f"arms.{name}"
+    try:
+        yield
+    except LhcError as error:
+        field = error.field if (error.field or "").startswith(place) else ".".join(filter(None, [place, error.field]))
+        raise LhcError(error.problem, file=error.file, field=field, remedy=error.remedy) from None
+
+
+async def identify_on(where: LocalExecutor, spec: Endpoint, name: str) -> Identity:
+    """The arm's identity, which must be the same on every machine that may run it."""
+    with about(name):
+        first, *others = await where.call(identify, spec)
+        for key, one, another in (change for other in others for change in differences(first, other)):
+            raise LhcError(
+                f"the workers would not run the same arm: {key} is {one} on one and {another} on another",
+                remedy="Give the workers the same versions and model files, and force one backend with `serve`.",
+            )
+    return first
+
+
+async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[Message]]) -> None:
+    """The key is there, each prompt (by its description) fits the window, and the adapter changes something."""
+    with about(name):
+        api_key(spec, name if name == "judge" else f"arms.{name}")
+        if spec.base_url:
+            _check_fit(spec, spec.context_window, {k: characters(m) // CHARS_PER_TOKEN for k, m in prompts.items()})
+            return
+        from lhc_core.models import local
+
+        if prompts:
+            counts = local.count_tokens(spec, [list(messages) for messages in prompts.values()])
+            _check_fit(spec, local.window(spec), dict(zip(prompts, counts, strict=True)))
+        await local.check_adapter(spec, name=name)
+
+
+def _check_fit(spec: Endpoint, window: int | None, tokens: Mapping[str, int]) -> None:
+    room = spec.max_tokens or 1
+    if window and (over := [key for key, count in tokens.items() if count + room > window]):
+        longest = max(over, key=tokens.__getitem__)
+        raise LhcError(
+            f"{len(over)} of {len(tokens)} prompts cannot fit the model's window of {window:,} tokens: {longest} takes "
+            f"{'about ' if spec.base_url else ''}{tokens[longest]:,}, and the answer needs {room:,} more",
+            remedy="Lower gap_tokens (for agents, levels) or max_tokens, or use a model with a longer window.",
+        )
+
+
+async def smoke_test(
+    where: LocalExecutor, unit: Unit[J], work: Work[J], done: Done[J], size: Callable[[J], int], *, proven: bool = False
+) -> tuple[list[J], float | None]:
+    """Run the unit's longest job first. Returns the jobs left, and about how many seconds they will take.
+
+    An endpoint's answer is kept, so the check costs nothing. A local model's is not: it comes from a server
+    process of its own, outside the restart protocol. An arm that is `proven` by stored answers goes on even if
+    these jobs fail, since they may be all that is left of it.
+    """
+    left = list(unit.jobs)
+    if len(left) <= (SHORT_RUN if unit.spec.serve else 0):
+        return left, None
+    candidates = [max(left, key=size), min(reversed(left), key=size)][: len(left)]
+    for job in candidates:
+        started = time.perf_counter()
+        record = await _run_one(where, replace(unit, jobs=[job]), work)
+        if record["status"] != "error":
+            if unit.spec.base_url:
+                done(job, record)
+                left = [other for other in left if other is not job]
+            return left, _seconds(replace(unit, jobs=left), record["latency"], time.perf_counter() - started)
+        if record.get("too_long"):
+            raise LhcError(
+                f"the longest prompt does not fit the model's window ({record['error']})",
+                field=f"arms.{unit.name}",
+                remedy="Lower gap_tokens (for agents, levels) or max_tokens, or give the server a longer window.",
+            )
+    if proven:
+        return left, None
+    raise LhcError(
+        f"the first requests failed: {record['error']}",
+        field=f"arms.{unit.name}",
+        remedy="Mend the server or the arm's settings, then repeat the call.",
+    )
+
+
+async def _run_one(where: LocalExecutor, unit: Unit[J], work: Work[J]) -> Record:
+    records: list[Any] = []
+    for stop in await where.run([unit], work, lambda _, record: records.append(record)):
+        raise stop
+    return records[0]
+
+
+def _seconds(unit: Unit[J], latency: float, with_start: float) -> float:
+    if unit.spec.base_url:
+        return latency * math.ceil(len(unit.jobs) / unit.in_flight)
+    starts = len(unit.per_trial()) if unit.spec.restart == "trial" else 1
+    return latency * len(unit.jobs) + starts * (with_start - latency)

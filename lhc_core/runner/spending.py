@@ -1,0 +1,52 @@
+"""What a run has spent, against its budget."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from lhc_core._util.errors import LhcError
+from lhc_core.study import Budget, Endpoint
+from lhc_core.study.endpoints import Price
+
+
+def cost(price: Price, prompt_tokens: float, completion_tokens: float) -> float:
+    return (prompt_tokens * price.input + completion_tokens * price.output) / 1e6
+
+
+@dataclass
+class Meter:
+    """Counts stored records. `models` is by arm name, with the judge as "judge"."""
+
+    budget: Budget | None
+    models: Mapping[str, Endpoint]
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0
+
+    def __post_init__(self) -> None:
+        for name, spec in self.models.items():
+            if self.budget and self.budget.cost is not None and spec.base_url and not spec.price:
+                raise LhcError(
+                    "is missing, so budget.cost cannot be kept",
+                    field="judge.price" if name == "judge" else f"arms.{name}.price",
+                    remedy="Add 'price: {input: ..., output: ...}' per million tokens (0 if free), or limit tokens.",
+                )
+
+    def add(self, name: str, record: Mapping[str, Any]) -> None:
+        """Where the server reported no usage, four characters count as a token: unknown is not free."""
+        if name not in self.models or record.get("status") == "error":
+            return
+        text = f"{record.get('reasoning') or ''}{record.get('response') or record.get('reply') or ''}"
+        sent = record.get("prompt_tokens") or (record.get("prompt_chars") or 0) // 4
+        received = record.get("completion_tokens") or len(text) // 4
+        self.calls += record.get("calls", 1)
+        self.tokens += sent + received
+        if price := self.models[name].price:
+            self.cost += cost(price, sent, received)
+
+    def exceeded(self) -> str | None:
+        """Which limit has been reached, in words."""
+        for key, limit in self.budget or ():
+            if limit is not None and getattr(self, key) >= limit:
+                return f"budget.{key} of {limit:,.10g} is reached ({getattr(self, key):,.8g} spent)"
+        return None

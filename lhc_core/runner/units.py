@@ -1,0 +1,141 @@
+"""The one scheduler: jobs for several models, each reached through its endpoint or a server that we start."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, Generic, TypeVar
+
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core.models.client import Client
+from lhc_core.models.faults import ServerDied, Stopped
+from lhc_core.runner.loops import for_each, together
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity
+from lhc_core.study import Endpoint
+
+RESTARTS = 2  # of a server that dies, before its arm is given up
+
+J = TypeVar("J")
+Work = Callable[[Client, J], Awaitable[Record]]  # stores nothing and can be pickled: it may run on another machine
+Done = Callable[[J, Record], None]  # runs here, once per job, as each ends
+
+
+@dataclass(frozen=True)
+class Unit(Generic[J]):
+    """Jobs for one model, on one server process if we start it. `per_trial` needs each job to have a `trial`."""
+
+    name: str
+    spec: Endpoint
+    jobs: Sequence[J]
+    concurrency: int
+    identity: Identity | None = None  # as recorded: a server that would now be another is refused
+
+    @property
+    def in_flight(self) -> int:
+        return self.spec.concurrency or self.concurrency
+
+    def per_trial(self) -> list[tuple[int, "Unit[J]"]]:
+        trials: dict[int, list[Any]] = {}
+        job: Any
+        for job in self.jobs:
+            trials.setdefault(job.trial, []).append(job)
+        return [(trial, replace(self, jobs=jobs)) for trial, jobs in sorted(trials.items())]
+
+
+def host() -> str:
+    """An alias that tells machines apart without naming them."""
+    return f"host-{digest(socket.gethostname())[:6]}"
+
+
+@asynccontextmanager
+async def connect(spec: Endpoint, name: str, identity: Identity | None = None) -> AsyncIterator[Client]:
+    """A client for `spec`, with its server running for as long as the block lasts."""
+    if spec.base_url:
+        async with Client(spec, name=name) as client:
+            yield client
+        return
+    from lhc_core.models import local as servers
+
+    async with servers.serve(spec, name=name, identity=identity) as server:
+        try:
+            yield server.client
+        except ServerDied as died:
+            remedy = "Check the machine's free memory, or lower batch_size; repeat the call to resume."
+            raise ServerDied(
+                f"{died.problem}. Its log ends: {server.log_tail()}", field=died.field, remedy=remedy
+            ) from None
+
+
+async def run_unit(unit: Unit[J], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False) -> None:
+    """Run one unit's jobs. Raises `Stopped` once the requests in flight have ended and been handed to `done`."""
+    left = dict(enumerate(unit.jobs))
+    for restarts in range(RESTARTS + 1):
+        try:
+            async with connect(unit.spec, unit.name, unit.identity) as client:
+                return await _drain(left, client, unit.in_flight, work, done, halted)
+        except ServerDied:
+            if restarts == RESTARTS:
+                raise
+
+
+async def _drain(
+    left: dict[int, J], client: Client, in_flight: int, work: Work[J], done: Done[J], halted: Callable[[], bool]
+) -> None:
+    stops: list[Stopped] = []
+
+    async def one(index: int) -> None:
+        try:
+            record = await work(client, left[index])
+        except Stopped as stop:
+            stops.append(stop)
+        else:
+            done(left.pop(index), record)
+
+    await for_each(takewhile(lambda _: not (stops or halted()), list(left)), one, in_flight)
+    if stops:
+        raise stops[0]
+
+
+async def run_units(
+    units: Iterable[Unit[J]], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False
+) -> list[LhcError]:
+    """Run endpoints side by side, and local models one at a time. Returns why any of them stopped early."""
+    units = [unit for unit in units if unit.jobs]
+    stopped: dict[str, LhcError] = {}
+
+    async def in_turn(queue: Iterable[Unit[J]]) -> None:
+        for unit in queue:
+            if unit.name not in stopped and not halted():
+                try:
+                    await run_unit(unit, work, done, halted)
+                except LhcError as stop:
+                    if stop.file and not isinstance(stop, Stopped):  # about the store, which no arm can do without
+                        raise
+                    stopped[unit.name] = stop
+
+    # Trial by trial across the arms, so that a run that is cut short is still balanced.
+    local = [part for unit in units if unit.spec.serve for part in _by_protocol(unit)]
+    local.sort(key=lambda part: part[0])
+    await together(in_turn(unit for _, unit in local), *(in_turn([unit]) for unit in units if unit.spec.base_url))
+    return list(stopped.values())
+
+
+def _by_protocol(unit: Unit[J]) -> list[tuple[int, Unit[J]]]:
+    return unit.per_trial() if unit.spec.restart == "trial" and hasattr(unit.jobs[0], "trial") else [(0, unit)]
+
+
+class LocalExecutor:
+    """Runs everything on this machine. `cluster.Cluster` has the same methods."""
+
+    async def call(self, function: Callable[..., Any], spec: Endpoint, *args: Any) -> list[Any]:
+        """What `function(spec, *args)` returns on each machine that may run `spec`."""
+        return [await function(spec, *args) if asyncio.iscoroutinefunction(function) else function(spec, *args)]
+
+    async def run(
+        self, units: Iterable[Unit[J]], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False
+    ) -> list[LhcError]:
+        return await run_units(units, work, done, halted)

@@ -1,1 +1,0 @@
-"""What runs in the server's own process. See `lhc_core.servers.spawn` for the other end."""

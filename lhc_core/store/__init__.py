@@ -1,0 +1,1 @@
+"""Runs and journal records, on disk and in memory."""

@@ -1,0 +1,174 @@
+"""Agent episodes in memory, whatever they were read from. The record is described in docs/episodes.md.
+
+A step is one turn of the agent, numbered from 1: what it was told since its last turn, what it said and called, and
+what its tools returned.
+"""
+
+import marshal
+import tempfile
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core.store import retractions
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity, Source
+from lhc_core.tasks.schema import Message
+
+KIND = "episodes"  # of a run folder, and the name of its table
+FORMAT_VERSION = 1  # of a record
+
+# Every other scalar field of a record follows these, as a column of its own.
+OUTCOME_COLUMNS: dict[str, Any] = {
+    "arm": object,
+    "task": object,  # missing when the log has no task ids
+    "trial": "int64",
+    "success": "boolean",  # missing unless status is ok
+    "steps": "Int64",
+    "status": object,  # ok | error (infrastructure) | unscored (no outcome was recorded)
+    "error": object,
+    "tool_calls": "Int64",
+    "gds": "float64",  # the weighted share of subtasks done
+    "domain": object,
+    "family": object,
+    "level": "Int64",
+    "h_star": "Int64",
+    "minutes": "float64",
+    "bucket": object,
+    "model": object,
+    "scaffold": object,
+    "stop_reason": object,
+    "prompt_tokens": "Int64",
+    "completion_tokens": "Int64",
+    "actions_hash": object,  # of all that the agent said and called
+    "episode": object,  # the log's own name for it
+    "id": object,  # arm/task/trial: unique, and the same on every load
+    "source": object,  # the file or the run that it came from
+}
+PROBLEM_COLUMNS: dict[str, Any] = {"source": object, "where": object, "problem": object}
+
+STEPS_WARNING = (
+    "Length here is what the agent spent, which failure itself changes: an agent that flails runs long, and one that "
+    "gives up stops short. A decay over it is not evidence that long tasks are harder."
+)
+_SPENT = ("steps", "tool_calls", "turns", "prompt_tokens", "completion_tokens", "tokens", "seconds", "steps_taken")
+
+Call = tuple[int, str, int]  # step, tool, and a number that is equal for equal tools and arguments
+
+
+def is_steps_taken(outcomes: pd.DataFrame, column: str | None) -> bool:
+    """Whether `column` is known to be an effect of the episode, or shows it by differing between tries at one task."""
+    if column is None or column in _SPENT:
+        return column is not None
+    values = outcomes.groupby(["arm", "task"])[column].agg(["nunique", "count"]).query("count > 1")
+    return bool(len(values) and (values["nunique"] > 1).mean() > 0.1)
+
+
+def step_numbers(messages: Sequence[Message]) -> list[int]:
+    """The step of each message. Whatever follows the agent's last turn belongs to that turn."""
+    last = sum(message["role"] == "assistant" for message in messages)
+    numbers, turns = [], 0
+    for message in messages:
+        turns += message["role"] == "assistant"
+        numbers.append(max(1, min(last, turns + (message["role"] not in ("assistant", "tool")))))
+    return numbers
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """What happened in one episode."""
+
+    messages: list[Message]  # OpenAI-style; content is text; a failed tool result may have is_error
+    subtasks: list[Record] = field(default_factory=list)  # name, weight, done
+    dropped_context: list[Record] = field(default_factory=list)  # step, detail
+    disturbances: list[Record] = field(default_factory=list)  # step, kind, detail
+    expected: str | None = None  # what a success would have done
+    first_own_step: int = 1  # the turns before this one were scripted, and are not the agent's
+
+
+class TrajectoryStore:
+    """Trajectories wait here, in a nameless temporary file once they are many, so that no log has to fit in memory."""
+
+    def __init__(self, held: bytes = b"") -> None:
+        self._file = tempfile.SpooledTemporaryFile(max_size=64 << 20)  # noqa: SIM115 (lives as long as the shelf)
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+        self._file.write(held)
+
+    def __reduce__(self) -> tuple[type["TrajectoryStore"], tuple[bytes]]:
+        """So that episodes can be copied, and sent to another process."""
+        with self._lock:
+            self._file.seek(0)
+            return TrajectoryStore, (self._file.read(),)
+
+    def put(self, trajectory: Trajectory) -> tuple[int, int]:
+        data = marshal.dumps(vars(trajectory))
+        with self._lock:
+            start = self._file.seek(0, 2)
+            self._file.write(data)
+        return start, len(data)
+
+    def get(self, place: tuple[int, int]) -> Trajectory:
+        with self._lock:
+            self._file.seek(place[0])
+            return Trajectory(**marshal.loads(self._file.read(place[1])))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Episodes:
+    """Episodes of one or more arms. `outcomes` is the table to start from."""
+
+    outcomes: pd.DataFrame  # OUTCOME_COLUMNS, then the log's own; one row per episode
+    sources: tuple[Source, ...]
+    problems: pd.DataFrame  # PROBLEM_COLUMNS, one row per record that could not be read
+    calls: Mapping[str, Sequence[Call]] = field(default_factory=dict)  # by id, for each episode that has messages
+    arms: Mapping[str, Identity] = field(default_factory=dict)  # known for our own runs only
+    notes: tuple[str, ...] = ()  # what loading did that the user should know
+    cautions: tuple[str, ...] = ()  # the same, where it may change a result
+    length: str | None = None  # the column that measures a task's length
+    places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
+    original_names: Mapping[str, str] = field(default_factory=dict)  # of the arms that loading had to rename
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def trajectory(self, episode: str) -> Trajectory:
+        """The messages and events of the episode whose `id` this is."""
+        if episode in self.places:
+            return self.shelf.get(self.places[episode])
+        if (self.outcomes["id"] == episode).any():
+            raise LhcError(f"{episode} has an outcome but no messages", remedy="Load a log that holds the messages.")
+        raise LhcError(f"{episode!r} is not an episode", remedy=suggest(episode, self.outcomes["id"]))
+
+    def where(self, keep: pd.Series) -> "Episodes":
+        """The episodes for which `keep`, a condition on `outcomes`, is true."""
+        outcomes = self.outcomes[keep.fillna(False).astype(bool)].reset_index(drop=True)
+        ids = [name for name in outcomes["id"] if name in self.places]
+        return replace(
+            self, outcomes=outcomes, calls={i: self.calls[i] for i in ids}, places={i: self.places[i] for i in ids}
+        )
+
+    def retraction_lines(self) -> list[str]:
+        return [retractions.line(source.label, r) for source in self.sources for r in source.retractions]
+
+    def holes_line(self) -> str | None:
+        """What the rates leave out, in words, or None when every record is a success or a failure."""
+        parts = []
+        for status, text in {"error": "died of an infrastructure error", "unscored": "have no outcome"}.items():
+            if len(counts := self.outcomes.loc[self.outcomes["status"] == status, "arm"].value_counts(sort=False)):
+                parts.append(f"{counts.sum():,} {text} ({', '.join(f'{arm} {n}' for arm, n in counts.items())})")
+        if len(self.problems):
+            parts.append(f"{len(self.problems):,} could not be read")
+        total = len(self) + len(self.problems)
+        return f"Left out of the rates, of {total:,} episodes: {'; '.join(parts)}." if parts else None
+
+    def __repr__(self) -> str:
+        size = f"{len(self):,} episodes, {self.outcomes['task'].nunique():,} tasks"
+        head = f"Episodes({size}; arms: {', '.join(self.outcomes['arm'].unique())})"
+        return "\n".join(filter(None, [*self.retraction_lines(), head, self.holes_line(), *self.cautions, *self.notes]))

@@ -1,0 +1,163 @@
+"""Labels that people give, and the sample that they are given.
+
+Each labeller appends to a table of their own, so two people's labels merge in git. A later label replaces that
+labeller's earlier one. A record with `settles` is the joint word of the labellers that it names.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
+
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import StrPath, shown
+from lhc_core.store.jsonl import Record, Store, is_run_folder, now, writing
+
+KIND = "labels"  # of a folder that holds nothing else
+Label = tuple[Any, ...]  # a value for each field
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What is labelled: the tables' name, the key that holds an item's id, and the fields of a label."""
+
+    table: str
+    key: str
+    fields: tuple[str, ...]
+
+
+class Labels:
+    """The labels of `items` that these stores hold."""
+
+    def __init__(self, scheme: Scheme, stores: Iterable[Store], items: Iterable[str]) -> None:
+        self.scheme = scheme
+        self.votes: dict[str, dict[str, Label]] = {}  # by item, then labeller
+        self.skipped: set[tuple[str, str]] = set()  # item and labeller
+        self.settlements: dict[str, Record] = {}
+        wanted = set(items)
+        for record in (record for store in stores for record in _records(scheme, store)):
+            item, name, label = record[scheme.key], record.get("labeller") or "unnamed", self._label(record)
+            if item not in wanted:
+                continue
+            if "settles" in record:  # each settler has a table of their own, so only the time tells which is later
+                self.settlements[item] = max(record, self.settlements.get(item, record), key=lambda r: r["time"])
+            elif None in label:
+                self.skipped.add((item, name))
+                self.votes.get(item, {}).pop(name, None)
+            else:
+                self.skipped.discard((item, name))
+                self.votes.setdefault(item, {})[name] = label
+        self.votes = {item: votes for item, votes in self.votes.items() if votes}
+        self.labellers = sorted({name for votes in self.votes.values() for name in votes})
+
+    def _label(self, record: Record) -> Label:
+        return tuple(record.get(field) for field in self.scheme.fields)
+
+    def final(self, item: str) -> Label | None:
+        """The label that all its labellers gave, or settled on. None while they differ."""
+        settlement = self.settlements.get(item, {"settles": []})
+        labels = {label for name, label in self.votes[item].items() if name not in settlement["settles"]}
+        labels |= {self._label(settlement)} if settlement["settles"] else set()
+        return labels.pop() if len(labels) == 1 else None
+
+    def disputed(self) -> list[str]:
+        return [item for item in self.votes if self.final(item) is None]
+
+    def agreed(self) -> pd.DataFrame:
+        """The final labels, indexed by item."""
+        return self._frame({item: label for item in self.votes if (label := self.final(item))})
+
+    def pairs(self) -> dict[tuple[str, str], tuple[pd.DataFrame, pd.DataFrame]]:
+        """For every two labellers with items in common, each one's own labels of those, before any settling."""
+        found = {}
+        for a, b in combinations(self.labellers, 2):
+            if both := {item: votes for item, votes in self.votes.items() if a in votes and b in votes}:
+                first, second = (self._frame({item: votes[name] for item, votes in both.items()}) for name in (a, b))
+                found[a, b] = first, second
+        return found
+
+    def _frame(self, labels: Mapping[str, Label]) -> pd.DataFrame:
+        index = pd.Index(list(labels), name=self.scheme.key, dtype=object)
+        return pd.DataFrame(list(labels.values()), index=index, columns=list(self.scheme.fields))
+
+
+def _records(scheme: Scheme, store: Store) -> Iterable[Record]:
+    for table in (Path(name).stem for name in store.lengths()):
+        if table.partition("-")[0] == scheme.table:
+            for record in store.read(table):
+                values = [record.get(name) for name in scheme.fields]
+                if not isinstance(record.get(scheme.key), str) or any(isinstance(v, list | dict) for v in values):
+                    problem = "holds a record that is not a label"
+                    raise LhcError(problem, file=shown(store.path(table)), remedy="Restore the file from a copy.")
+                yield record
+
+
+class LabelBook:
+    """Where labels are written. `homes` gives each item's folder: its run, or one that the first label makes."""
+
+    def __init__(self, scheme: Scheme, homes: Mapping[str, StrPath]) -> None:
+        self.scheme, self.homes = scheme, {item: Path(folder).absolute() for item, folder in homes.items()}
+
+    def read(self) -> Labels:
+        folders = dict.fromkeys(self.homes.values())
+        return Labels(self.scheme, [Store(folder) for folder in folders if is_run_folder(folder)], self.homes)
+
+    def name(self, typed: str) -> str:
+        """A labeller's name, spelt as it was before: `ana` and `Ana` must not pass for two people who agree."""
+        if not (name := " ".join(str(typed).split())):
+            raise LhcError("is empty", field="labeller", remedy="Type your name: each label is saved under it.")
+        labels = self.read()
+        known = [*labels.labellers, *sorted(other for _, other in labels.skipped)]
+        return next((other for other in known if other.casefold() == name.casefold()), name)
+
+    def give(self, item: str, labeller: str, label: Sequence[Any] | None) -> None:
+        """Store a label; None says that the labeller cannot tell. It is on disk when this returns."""
+        if (name := self.name(labeller)) in self.read().settlements.get(item, {}).get("settles", ()):
+            raise LhcError("This item has been settled, so your own label of it stands", remedy="Settle it again.")
+        self._append(item, name, [None] * len(self.scheme.fields) if label is None else label, {})
+
+    def settle(self, item: str, labeller: str, label: Sequence[Any]) -> None:
+        """Store the label that an item's labellers have agreed on. Their own labels stay as they were."""
+        self._append(item, self.name(labeller), label, {"settles": sorted(self.read().votes[item])})
+
+    @retry(  # another labeller holds the folder for a few milliseconds
+        retry=retry_if_exception_message(match=".*another process is writing"),
+        stop=stop_after_delay(2),
+        wait=wait_fixed(0.05),
+        reraise=True,
+    )
+    def _append(self, item: str, name: str, label: Sequence[Any], extra: Record) -> None:
+        values = dict(zip(self.scheme.fields, label, strict=True))
+        slug = re.sub("[^a-z0-9]+", "_", name.casefold())[:30].strip("_")
+        folder = self.homes[item]
+        with writing(folder, kind=None if is_run_folder(folder) else KIND) as writer:
+            record = {self.scheme.key: item, "labeller": name, **values, **extra, "time": now()}
+            writer.append(f"{self.scheme.table}-{slug}-{digest(name)[:4]}", record)
+
+
+def stratified_sample(rows: pd.DataFrame, size: int, *, strata: Sequence[str], seed: int = 0) -> pd.DataFrame:
+    """`size` rows, spread in proportion over the first of `strata`, within it over the second, and so on.
+
+    Rows are told apart by `id`. A larger sample holds every smaller one, and the order says nothing of the strata.
+    """
+    if not pd.api.types.is_integer(size) or size < 1:
+        raise LhcError(f"is {size!r}", field="sample", remedy="Give the number of items to label, such as 80.")
+
+    def chance(*parts: object) -> float:
+        return int(digest([seed, *map(str, parts)])[:12], 16) / 16**12
+
+    rows = rows.reset_index(drop=True)
+    turn = pd.Series([chance("draw", id_) for id_ in rows["id"]], dtype=float)
+    for depth in range(len(strata), 0, -1):  # space each stratum's rows evenly over (0, 1), from a random start
+        keys = rows[list(strata[:depth])]
+        within = turn.groupby([keys[name] for name in keys], dropna=False)
+        start = [chance("start", *key) for key in keys.itertuples(index=False)]
+        turn = (within.rank(method="first") - start) / within.transform("size")
+    drawn = rows.loc[turn.nsmallest(size).index]
+    return drawn.sort_values("id", key=lambda ids: ids.map(lambda id_: chance("order", id_)), ignore_index=True)

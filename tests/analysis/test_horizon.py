@@ -1,0 +1,140 @@
+"""Curves, break levels and the leaderboard, from a scripted agent, published figures and simulation."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import lhc_core as lhc
+from lhc_core.analysis.horizon import break_level, break_levels, horizon_leaderboard, success_by_level
+from lhc_core.display import horizon_summary
+from tests.support.agents import OracleAgent, agent_study
+from tests.support.notebooks import REPO, assert_verifies, make_workspace, run_notebook
+
+
+def frame(curve, *, arm="a", domain="db"):
+    """`curve` gives each level's outcomes, in the order of the base tasks."""
+    rows = [
+        {"arm": arm, "domain": domain, "level": s, "task": f"{n}/{s}", "base_task": n, "success": value}
+        for s, values in curve.items()
+        for n, value in enumerate(values)
+    ]
+    return pd.DataFrame(rows)
+
+
+def row(curve):
+    return break_levels(frame(curve)).iloc[0]
+
+
+def test_the_published_averages_and_break_levels(reference):
+    rates = pd.read_csv(reference / "horizon" / "success_by_level.csv")
+    published = pd.read_csv(reference / "horizon" / "leaderboard.csv").set_index(["model", "domain"])
+    outcomes = rates.rename(columns={"model": "arm", "s": "level", "mean": "success"}).assign(task="all")
+    ours = break_levels(outcomes).set_index(["arm", "domain"]).loc[published.index]
+    assert len(ours) == 8
+    assert (100 * ours["average"]).round().tolist() == published["published_avg_pct"].tolist()
+    assert ours["break_level"].tolist() == published["published_break"].tolist()
+
+
+def test_an_agent_that_errs_at_a_known_rate_gives_the_predicted_curve_and_break(endpoint):
+    slip, tasks = 0.12, 100  # an errand is 4 steps, so each level keeps 0.6 of the last: 0.36 at s = 2 is below half
+    endpoint.script = OracleAgent(slip)
+    episodes = lhc.horizon(agent_study(endpoint, levels=[0, 1, 2, 3], tasks_per_level=tasks), out="out")
+    points = success_by_level(episodes)
+    predicted = (1 - slip) ** points["h_star"]
+    assert points["h_star"].tolist() == [4, 8, 12, 16]
+    assert (abs(points["success"] - predicted) < 3 * np.sqrt(predicted * (1 - predicted) / tasks)).all()
+    found = break_levels(episodes).iloc[0]
+    assert found["break_level"] == break_level(dict(enumerate(predicted))) == 2
+    assert found["earliest"] <= 2 <= found["latest"] and found["low"] < predicted.mean() < found["high"]
+
+
+def test_exactly_half_is_not_a_break():
+    assert break_level({0: 0.1 + 0.2, 1: 0.15, 3: 0.14}) == 3
+
+
+def test_each_kind_of_finding_is_said_plainly():
+    ones, zeros = [1] * 30, [0] * 30
+    assert row({0: ones, 1: ones, 2: zeros})["finding"] == "breaks at s = 2 (95% range: no other level)"
+    assert row({0: ones, 4: ones})["finding"] == "no break observed up to s = 4 (ruled out at 95%)"
+    assert (
+        row({0: [1, 1], 1: [1, 1]})["finding"] == "no break observed up to s = 1 (one from s = 1 on is not ruled out)"
+    )
+    assert row({0: [1], 1: [1], 2: [0]})["finding"] == "breaks at s = 2 (95% range: s = 1 to beyond 2)"
+    assert row({0: zeros, 1: ones})["finding"] == "undefined, as the lowest level's success is already 0"
+    assert row({3: ones})["finding"] == "undefined, as only one level was run"
+
+
+def test_an_episode_without_an_outcome_is_never_a_zero():
+    ones, lost = [1] * 30, [math.nan] * 30
+    assert row({0: ones, 1: [1] * 10 + lost[:20]})[["average", "status"]].tolist() == [1, "no_break"]
+    holed = row({0: ones, 1: lost, 2: [0] * 30})
+    assert holed["status"] == "undefined" and math.isnan(holed["average"])
+
+
+def test_repeating_a_task_is_not_more_tasks():
+    once = frame({0: [1, 1, 0, 1], 1: [0, 1, 0, 0]})
+    pd.testing.assert_frame_equal(
+        break_levels(once), break_levels(pd.concat([once] * 20).sample(frac=1, random_state=0))
+    )
+
+
+@pytest.mark.parametrize("rates", [(0.9, 0.6, 0.4, 0.2), (0.8, 0.42, 0.41, 0.42)])
+def test_the_range_holds_the_true_break(rates):
+    rng, truth, held = np.random.default_rng(0), break_level(dict(enumerate(rates))), 0
+    for _ in range(30):
+        found = row({s: (rng.random(12) < rate).astype(float) for s, rate in enumerate(rates)})
+        open_ended = pd.isna(found["latest"])
+        held += open_ended if truth is None else found["earliest"] <= truth and (open_ended or truth <= found["latest"])
+    assert held >= 27
+
+
+def test_the_leaderboard_weighs_domains_equally_and_ranks_only_complete_arms():
+    def arm(name, db, web):
+        return [frame({0: db, 1: db, 2: db}, arm=name), *([frame({0: web}, arm=name, domain="web")] if web else [])]
+
+    half = [0, 1] * 20
+    board = horizon_leaderboard(
+        pd.concat([*arm("b", half, [0] * 9), *arm("c", [1] * 40, []), *arm("a", [1] * 40, [1] * 9)])
+    )
+    assert board["arm"].tolist() == ["a", "b", "c"]
+    assert board["average"].tolist()[:2] == pytest.approx([1, 0.25]) and math.isnan(board["average"][2])
+    assert 0 < board["behind_low"][1] < 0.75 < board["behind_high"][1]
+    assert horizon_summary.lead_line(board) == "These results do not show that a is ahead of c."
+
+
+def test_a_domain_of_few_tasks_keeps_the_leaderboard_uncertain():
+    board = horizon_leaderboard(pd.concat([frame({0: [0, 1] * 200}), frame({0: [1, 1, 1]}, domain="web")]))
+    assert board["average"][0] == 0.75 and board["low"][0] < 0.5
+
+
+def test_episodes_without_levels_are_refused():
+    with pytest.raises(lhc.LhcError, match="extension level"):
+        break_levels(frame({0: [1]}).drop(columns="level"))
+    with pytest.raises(lhc.LhcError, match="load_episodes"):
+        break_levels("results/mine")
+
+
+def test_the_committed_example_is_a_real_model_in_every_environment():
+    episodes = lhc.load_episodes(REPO / "results" / "example-agent")
+    assert set(episodes.outcomes["domain"]) == {"db", "os", "web", "embodied", "code", "documents"}
+    assert (episodes.outcomes["status"] == "ok").all() and not episodes.notes
+    assert {identity["backend"] for identity in episodes.arms.values()} == {"transformers"}
+
+
+@pytest.mark.slow
+def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
+    make_workspace(workspace)
+    endpoint.script = lambda request: OracleAgent(0.1)(request) if request["model"] == "good" else "<b>No $tool$.</b>"
+    arms = {"good": endpoint.arm("good"), "mute $x_$": endpoint.arm("mute")}
+    study = agent_study(endpoint, ["web", "embodied"], levels=[0, 1, 3], tasks_per_level=4, arms=arms)
+    Path("study.yaml").write_text(yaml.safe_dump(study))
+    done = run_notebook("horizon", study="study.yaml", out="results/mine")
+    assert "the break level is undefined, as the lowest level's success is already 0" in done.stdout
+    assert "never made a well-formed call" in done.stdout and "too few to place a break" in done.stdout
+    assert len(done.images) == 3 and str(workspace) not in done.html
+    assert_verifies(done.folder)
+    assert lhc.pass_hat_k(lhc.load_episodes("results/mine"), k=1)["estimate"].max() > 0

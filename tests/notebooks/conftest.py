@@ -1,0 +1,1 @@
+from tests.support.flips import hostile, run  # noqa: F401
