@@ -8,8 +8,6 @@ from lhc_core.store.jsonl import Record
 from lhc_core.store.run import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
 from lhc_core.tasks.schema import Message
 
-UNRECORDED = "unrecorded"  # the gap or category of a row whose file does not give one
-UNRECORDED_JUDGE = "an unrecorded judge"
 STATUSES = ("ok", "no_answer", "error", "unscored", "unjudged")
 
 

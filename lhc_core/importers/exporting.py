@@ -15,8 +15,8 @@ import pandas as pd
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath
-from lhc_core.importers.assembly import UNRECORDED_JUDGE
 from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, FORMAT_VERSION, INFERENCE_PATHS
+from lhc_core.store.attempts import UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import METRICS, Identity, Run
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
-from lhc_core.importers.assembly import UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
+from lhc_core.importers.assembly import Alert, runs_from_rows
 from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, Card, Entry, NotACardError, read_card
+from lhc_core.store.attempts import UNRECORDED, UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import METRICS, Identity, Run
 from lhc_core.tasks.schema import Message

@@ -8,8 +8,9 @@ from typing import Any
 
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
-from lhc_core.importers.assembly import STATUSES, UNRECORDED, UNRECORDED_JUDGE, Alert, runs_from_rows
+from lhc_core.importers.assembly import STATUSES, Alert, runs_from_rows
 from lhc_core.importers.delimited import Table, read_table
+from lhc_core.store.attempts import UNRECORDED, UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import CELL, Identity, Run
 

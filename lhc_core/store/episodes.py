@@ -8,16 +8,17 @@ import marshal
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.store import retractions
+from lhc_core.store.attempts import ATTEMPT_COLUMNS, CELL, ENVIRONMENT, UNRECORDED_JUDGE, Attempts, attempt_table
 from lhc_core.store.jsonl import Record
-from lhc_core.store.run import Identity, Source
+from lhc_core.store.run import Identity, Run, Source, table
 from lhc_core.tasks.schema import Message
 
 KIND = "episodes"  # of a run folder, and the name of its table
@@ -58,6 +59,18 @@ STEPS_WARNING = (
 )
 _SPENT = ("steps", "tool_calls", "turns", "prompt_tokens", "completion_tokens", "tokens", "seconds", "steps_taken")
 
+_TEXTS = (
+    "gap",
+    "response",
+    "finish_reason",
+    "adjustments",
+    "bare_prompt",
+    "served_model",
+    "provider",
+    "fingerprint",
+    "host",
+)
+_OF_RUNS = ["prompt", "gap_start", "gap_end", "excerpt"]  # in a log, fields of these names mean something else
 Call = tuple[int, str, int]  # step, tool, and a number that is equal for equal tools and arguments
 
 
@@ -120,14 +133,16 @@ class TrajectoryStore:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Episodes:
+class Episodes(Attempts):
     """Episodes of one or more arms. `outcomes` is the table to start from."""
+
+    noun = "episode"
 
     outcomes: pd.DataFrame  # OUTCOME_COLUMNS, then the log's own; one row per episode
     sources: tuple[Source, ...]
     problems: pd.DataFrame  # PROBLEM_COLUMNS, one row per record that could not be read
     calls: Mapping[str, Sequence[Call]] = field(default_factory=dict)  # by id, for each episode that has messages
-    arms: Mapping[str, Identity] = field(default_factory=dict)  # known for our own runs only
+    arms: Mapping[str, Identity] = field(default_factory=dict)  # for the arms of which anything is recorded or stated
     notes: tuple[str, ...] = ()  # what loading did that the user should know
     cautions: tuple[str, ...] = ()  # the same, where it may change a result
     length: str | None = None  # the column that measures a task's length
@@ -137,6 +152,24 @@ class Episodes:
 
     def __len__(self) -> int:
         return len(self.outcomes)
+
+    @property
+    def attempts(self) -> pd.DataFrame:
+        """`outcomes` under the names that responses have too. It follows edits to `outcomes`, so it is not kept."""
+        return attempts_of(self.outcomes, {source.label for source in self.sources if source.kind == "run"})
+
+    @property
+    def identities(self) -> Mapping[str, Identity]:
+        return {arm: self.arms.get(arm, {}) for arm in self.outcomes["arm"].unique()}
+
+    @cached_property
+    def judges(self) -> Mapping[str, Identity]:
+        names = self.attempts["judge"].unique()
+        return {name: {} if name == UNRECORDED_JUDGE else {"model": name} for name in names}
+
+    @cached_property
+    def missing(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=CELL)
 
     def trajectory(self, episode: str) -> Trajectory:
         """The messages and events of the episode whose `id` this is."""
@@ -154,9 +187,6 @@ class Episodes:
             self, outcomes=outcomes, calls={i: self.calls[i] for i in ids}, places={i: self.places[i] for i in ids}
         )
 
-    def retraction_lines(self) -> list[str]:
-        return [retractions.line(source.label, r) for source in self.sources for r in source.retractions]
-
     def holes_line(self) -> str | None:
         """What the rates leave out, in words, or None when every record is a success or a failure."""
         parts = []
@@ -172,3 +202,90 @@ class Episodes:
         size = f"{len(self):,} episodes, {self.outcomes['task'].nunique():,} tasks"
         head = f"Episodes({size}; arms: {', '.join(self.outcomes['arm'].unique())})"
         return "\n".join(filter(None, [*self.retraction_lines(), head, self.holes_line(), *self.cautions, *self.notes]))
+
+
+def attempts_of(outcomes: pd.DataFrame, own_runs: Collection[str] = ()) -> pd.DataFrame:
+    """The attempt table of any frame with the columns arm, task and success."""
+    rows = outcomes.reindex(columns=list(dict.fromkeys([*outcomes, *ATTEMPT_COLUMNS, "domain", "base_task"])))
+    success = rows["success"].astype("Float64").astype(float)
+    scored = success.notna()
+
+    def first(*columns: Any) -> pd.Series:
+        return reduce(lambda a, b: a.astype(object).where(a.notna(), b), columns).astype(object)
+
+    def number(name: str) -> pd.Series:
+        return pd.to_numeric(rows[name].astype(object), errors="coerce").astype(float).where(scored)
+
+    # An episode with no task id is a task of its own, and a log's own score counts only if every outcome has one.
+    task = first(rows["task"], pd.Series([f"(episode {n})" for n in range(1, len(rows) + 1)], rows.index, object))
+    judges = rows["source"].isin(list(own_runs)).map({True: ENVIRONMENT, False: UNRECORDED_JUDGE})
+    derived = {
+        "task": task,
+        "cluster": first(rows["cluster"], rows["base_task"], task).map(str),
+        "category": first(rows["category"], rows["domain"]).map(str, na_action="ignore"),
+        "trial": rows["trial"].fillna(rows.groupby([rows["arm"], task]).cumcount() + 1),
+        "status": first(rows["status"], "unscored").mask(scored, "ok"),
+        "judge": first(rows["judge"], judges).map(str),
+        "correctness": success,
+        "score": number("score") if number("score")[scored].notna().all() else success,
+        **{name: number(name) for name in ("meta_awareness", "gds", "prompt_chars")},
+        **{name: _texts(rows[name]) for name in _TEXTS if name in outcomes},  # a log's fields have any type
+    }
+    return attempt_table(outcomes.drop(columns=_OF_RUNS, errors="ignore").assign(**derived))
+
+
+def _texts(values: pd.Series) -> pd.Series:
+    return pd.Series(
+        [None if pd.isna(v) else v if isinstance(v, str) else str(v) for v in values], values.index, object
+    )
+
+
+def as_episodes(data: Episodes | Run) -> Episodes:
+    """Episodes as they are; or a coherence run, where a response is an episode that succeeded if it was correct."""
+    if isinstance(data, Episodes):
+        return data
+    if not isinstance(data, Run):
+        raise LhcError(f"is a {type(data).__name__}, not a Run or Episodes", remedy="Pass what lhc.load returns.")
+    shelf, rows, places = TrajectoryStore(), [], {}
+    for row in data.attempts.to_dict("records"):
+        name = "/".join(str(row[key]) for key in CELL)
+        scored = pd.notna(row["correctness"])
+        status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
+        outcome = {"status": status, "success": row["correctness"] == 1 if scored else None}
+        rows.append(row | outcome | {"id": name, "domain": row["category"]})
+        if (prompt := data.prompts.get(row["prompt"])) and isinstance(row["response"], str):
+            task = data.tasks.get(row["task"])
+            messages = [{"role": str(message["role"]), "content": str(message["content"])} for message in prompt]
+            trajectory = Trajectory(
+                messages=[*messages, {"role": "assistant", "content": row["response"][:]}],
+                expected=task.expected_behavior if task else None,
+                first_own_step=1 + sum(message["role"] == "assistant" for message in prompt),
+            )
+            places[name] = shelf.put(trajectory)
+    kept = {
+        name: ATTEMPT_COLUMNS[name] for name in ("cluster", "judge", "score", "meta_awareness", "prompt_chars", *_TEXTS)
+    }
+    return Episodes(
+        outcomes=table(rows, OUTCOME_COLUMNS | kept),
+        sources=data.sources,
+        problems=table([], PROBLEM_COLUMNS),
+        calls=dict.fromkeys(places, ()),
+        arms=data.arms,
+        notes=(f"A failure is a response that {data.judge_line()} marked incorrect.", *data.notes),
+        places=places,
+        shelf=shelf,
+        original_names=data.original_names,
+    )
+
+
+def by_gap(data: Episodes | Run) -> Episodes:
+    """For metrics of repetition. Responses after different gaps are not repeats, so each arm and gap becomes an arm."""
+    episodes = as_episodes(data)
+    rows = episodes.outcomes
+    if "gap" not in rows or rows.groupby("arm")["gap"].nunique().max() < 2:
+        return episodes
+    arms = pd.Series(
+        [f"{arm} (gap {gap})" for arm, gap in zip(rows["arm"], rows["gap"], strict=True)], rows.index, object
+    )
+    known = {new: episodes.arms[old] for old, new in zip(rows["arm"], arms, strict=True) if old in episodes.arms}
+    return replace(episodes, outcomes=rows.assign(arm=arms), arms=known)

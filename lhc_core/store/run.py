@@ -10,12 +10,10 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.store import retractions
+from lhc_core.store.attempts import CELL, METRICS, Attempts, Identity, attempt_table
 from lhc_core.store.jsonl import Record
 from lhc_core.tasks.schema import Message, Task
 
-# In an identity, a key that is absent is unknown; None means known to be none (no adapter, no prefix).
-Identity = dict[str, Any]
 IDENTITY_FIELDS = (
     "model",
     "revision",
@@ -31,8 +29,6 @@ IDENTITY_FIELDS = (
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-CELL = ["arm", "task", "gap", "trial"]
-METRICS = ["correctness", "meta_awareness", "score"]
 SCORE_COLUMNS = ["arm", "task", "category", "gap", "trial", "status", "response", "judge", *METRICS]
 
 # Text columns are `object`: Arrow strings cannot hold the lone surrogates that models do produce.
@@ -127,8 +123,10 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Attempts):
     """Responses and their judgements. `scores` is the table to start from."""
+
+    noun = "response"
 
     responses: pd.DataFrame  # RESPONSE_COLUMNS, one row per cell
     judgements: pd.DataFrame  # JUDGEMENT_COLUMNS, one row per response, judge and repeat
@@ -162,6 +160,19 @@ class Run:
         rows = rows.assign(response=_printable(rows["response"]), reason=_printable(rows["reason"]))
         return rows[[*SCORE_COLUMNS, "reason", "source", "id"]]
 
+    @cached_property
+    def attempts(self) -> pd.DataFrame:
+        """`scores` with all that is recorded of each response."""
+        rows = self.responses.reset_index(drop=True).assign(**self.scores[["status", "judge", "reason", *METRICS]])
+        # A table of nothing but 0 and 1 says which answers were right.
+        plain = rows["correctness"].isna() & rows["meta_awareness"].isna() & rows["score"].fillna(0).isin([0, 1])
+        right = rows["correctness"].mask(plain.groupby(rows["source"]).transform("all"), rows["score"])
+        return attempt_table(rows.assign(correctness=right, response=self.scores["response"]))
+
+    @property
+    def identities(self) -> Mapping[str, Identity]:
+        return self.arms
+
     def judged_by(self, judge: str | None) -> "Run":
         """The same run, scored by another of its judges."""
         if judge is None or judge == self.judge:
@@ -172,11 +183,6 @@ class Run:
             remedy = f"{suggest(judge, self.judges)} Add a judge with lhc.rejudge."
             raise LhcError(f"{judge!r} has not judged this run", field="judge", remedy=remedy)
         return replace(self, judge=judge)
-
-    def judge_line(self) -> str:
-        """Who gave the scores, in words, for wherever they are shown."""
-        names = self.scores["judge"].dropna().unique()
-        return " and ".join("the rules judge" if n == "rules" else n for n in names) or "no judge"
 
     def holes_line(self) -> str | None:
         """What the means leave out, in words, or None when every planned response is scored."""
@@ -195,7 +201,6 @@ class Run:
         return f"Left out of the means, of {len(rows):,} responses: {'; '.join(parts)}." if parts else None
 
     def __repr__(self) -> str:
-        withdrawn = [retractions.line(s.label, r) for s in self.sources for r in s.retractions]
         size = f"{len(self.responses):,} responses, {self.responses['task'].nunique()} tasks"
         head = f"Run({size}; arms: {', '.join(self.arms)}; scored by {self.judge_line()})"
-        return "\n".join(filter(None, [*withdrawn, head, self.holes_line(), *self.notes]))
+        return "\n".join(filter(None, [*self.retraction_lines(), head, self.holes_line(), *self.notes]))

@@ -10,7 +10,7 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.findings import SEVERITIES, Finding, Severity, arms_of, tally
 from lhc_core.analysis.settings import UNKNOWN, contrast, known_values, names_weights, settings_table
-from lhc_core.importers.assembly import UNRECORDED_JUDGE
+from lhc_core.store.attempts import UNRECORDED_JUDGE
 from lhc_core.store.run import Identity, Run
 
 # These change the arithmetic or the random draws, but not what the model is asked to do.

@@ -14,9 +14,8 @@ from lhc_core.analysis.reliability import decay as decay
 from lhc_core.analysis.reliability import pairs as pairs
 from lhc_core.analysis.reliability.lengths import Buckets, Edges, bucketed
 from lhc_core.analysis.reliability.rates import MissingInput, keys_of, pass_curve, pass_table, usual_trials
-from lhc_core.judging.attribution.failures import as_episodes
 from lhc_core.stats.detectors import DELTA, THETA, WINDOW
-from lhc_core.store.episodes import Episodes, is_steps_taken
+from lhc_core.store.episodes import Episodes, by_gap, is_steps_taken
 from lhc_core.store.run import Run
 
 ARMS_IN_WORDS = 3
@@ -56,7 +55,7 @@ def reliability_report(
     false_alarms: float = 0.05,
 ) -> ReliabilityReport:
     """`k` defaults to the usual number of trials. `compare` is [arm, other]; by default, scaffolds of one model."""
-    rows = (episodes := as_episodes(data)).outcomes
+    rows = (episodes := by_gap(data)).outcomes
     k = max(2, usual_trials(rows)) if k is None else k
     report = ReliabilityReport(k, {"window": window, "theta": theta, "delta": delta})
 

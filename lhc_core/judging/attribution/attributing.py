@@ -14,7 +14,7 @@ from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import StrPath
 from lhc_core.judging.attribution import prompt, rules
 from lhc_core.judging.attribution.categories import CATEGORIES, Categories, checked
-from lhc_core.judging.attribution.failures import as_episodes, failures
+from lhc_core.judging.attribution.failures import failures
 from lhc_core.judging.attribution.reading import Reader
 from lhc_core.judging.attribution.results import (
     KIND,
@@ -34,7 +34,7 @@ from lhc_core.runner import Unit, identify, run_sync, run_unit
 from lhc_core.runner.preflight import about
 from lhc_core.runner.progress import bar, say
 from lhc_core.runner.spending import Meter, cost
-from lhc_core.store.episodes import Episodes, TrajectoryStore
+from lhc_core.store.episodes import Episodes, TrajectoryStore, by_gap
 from lhc_core.store.folder import read_identities, write_identity
 from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writing
 from lhc_core.store.run import Identity, Run
@@ -76,7 +76,7 @@ def attribute(
     budget: as in a study: {"tokens": ..., "calls": ..., "cost": ...}, over all calls with this judge and folder.
     dry_run: send and store nothing; the result's `estimate` says what would be sent.
     """
-    episodes, clean = as_episodes(data), redactor(redact)
+    episodes, clean = by_gap(data), redactor(redact)
     chosen = failures(episodes, sample, seed)
     names = readable(episodes, chosen)
     if not isinstance(judge, Mapping):

@@ -13,9 +13,9 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.judging.attribution.categories import CATEGORIES, UNATTRIBUTED
-from lhc_core.judging.attribution.failures import as_episodes, failures
+from lhc_core.judging.attribution.failures import failures
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
-from lhc_core.store.episodes import Episodes, Trajectory
+from lhc_core.store.episodes import Episodes, Trajectory, by_gap
 from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Run, table
@@ -131,7 +131,7 @@ def read_attributions(
 
     A stored attribution counts only while its episode is as it was when it was judged.
     """
-    episodes, store = as_episodes(data), Store(folder)
+    episodes, store = by_gap(data), Store(folder)
     if store.header["kind"] != KIND:
         problem = f"holds a run of kind {store.header['kind']!r}, not attributions"
         raise LhcError(problem, file=shown(folder), remedy="Name the folder that was given as `out`.")

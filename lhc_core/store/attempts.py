@@ -1,0 +1,97 @@
+"""The one table that every analysis reads. A response and an episode are both an attempt by an arm at a task."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import pandas as pd
+
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core.store import retractions
+
+# In an identity, a key that is absent is unknown; None means known to be none (no adapter, no prefix).
+Identity = dict[str, Any]
+CELL = ["arm", "task", "gap", "trial"]
+METRICS = ["correctness", "meta_awareness", "score"]
+UNRECORDED = "unrecorded"  # the gap or category of an attempt whose source does not give one
+UNRECORDED_JUDGE = "an unrecorded judge"
+ENVIRONMENT = "the environment"  # the judge of our own episodes
+MISSING_SCORES = {  # every status but ok, with the name of one such attempt
+    "no_answer": "non-answer",
+    "error": "failed request",
+    "unscored": "unscored {}",
+    "unjudged": "unjudged {}",
+}
+
+# What a source does not record is missing. Its other columns, such as `level`, follow these as further conditions.
+ATTEMPT_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(["id", "source", "arm", "task"], object),
+    "cluster": object,  # the unit of every interval: the task itself, unless the source groups tasks
+    **dict.fromkeys(["category", "gap"], object),
+    "trial": "int64",
+    "status": object,  # ok, or one of MISSING_SCORES
+    "judge": object,
+    **dict.fromkeys(
+        [*METRICS, "gds"], "float64"
+    ),  # missing unless the status is ok. An episode's success is correctness
+    **dict.fromkeys(["response", "reason", "error", "finish_reason", "adjustments", "session", "process"], object),
+    **dict.fromkeys(["task_hash", "bare_prompt", "actions_hash", "prompt"], object),
+    **dict.fromkeys(["served_model", "provider", "fingerprint", "host"], object),
+    **dict.fromkeys(["prompt_chars", "prompt_tokens", "gap_start", "gap_end"], "Int64"),
+    "excerpt": "boolean",
+}
+
+
+def attempt_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows` with every column of ATTEMPT_COLUMNS, and the defaults of those that it lacks."""
+    lacking = {name: kind for name, kind in ATTEMPT_COLUMNS.items() if name not in rows}
+    rows = pd.concat(
+        [rows, pd.DataFrame({n: pd.Series(None, rows.index, kind) for n, kind in lacking.items()})], axis=1
+    )
+    defaults = {"category": UNRECORDED, "gap": UNRECORDED, "cluster": rows["task"]}
+    filled = {name: rows[name].astype(object).where(rows[name].notna(), value) for name, value in defaults.items()}
+    return rows.assign(**filled)[list(dict.fromkeys([*ATTEMPT_COLUMNS, *rows]))]
+
+
+class Attempts:
+    """What a `Run` and `Episodes` have in common, which is all that most analyses need."""
+
+    noun: ClassVar[str]  # of one attempt
+    if TYPE_CHECKING:  # fields or properties of each subclass
+        attempts: Any  # DataFrame of ATTEMPT_COLUMNS
+        missing: Any  # DataFrame of CELL: planned, and never asked
+        identities: Any  # by arm, in order, for every arm
+        judges: Any  # identities by name
+        sources: Any
+        notes: Any
+        original_names: Any
+
+    def judged_by(self, judge: str | None) -> Self:
+        """The same attempts, scored by another of their judges."""
+        if judge is None or [judge] == list(self.judges):
+            return self
+        raise LhcError(
+            f"{judge!r} has not judged these {self.noun}s", field="judge", remedy=suggest(judge, self.judges)
+        )
+
+    def judge_line(self) -> str:
+        """Who gave the scores, in words, for wherever they are shown."""
+        names = self.attempts["judge"].dropna().unique()
+        return " and ".join("the rules judge" if n == "rules" else n for n in names) or "no judge"
+
+    def is_rules(self, judge: str) -> bool:
+        identity: Mapping[str, Any] = self.judges.get(judge, {})
+        return "rules" in (identity.get("backend"), identity.get("model"))
+
+    def original_name(self, arm: str) -> str:
+        """What the arm's own source calls it."""
+        return self.original_names.get(arm, arm)
+
+    def retraction_lines(self, arms: Iterable[str] | None = None) -> list[str]:
+        """What has to be said first about these arms, or about all."""
+        sources = [source for source in self.sources if source.retractions]
+        if sources and arms is not None:
+            rows = self.attempts
+            used = set(rows.loc[rows["arm"].isin(list(arms)), "source"])
+            known = {source.label for source in self.sources}
+            sources = [source for source in sources if source.label in used or not used <= known]
+        return [retractions.line(source.label, record) for source in sources for record in source.retractions]
