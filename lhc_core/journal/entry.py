@@ -17,9 +17,8 @@ from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
 from lhc_core.journal.recomputing import Arguments
 from lhc_core.store import entries
-from lhc_core.store.entries import RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
+from lhc_core.store.entries import README, RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
 from lhc_core.store.jsonl import new_id, now
-from lhc_core.store.run import Run
 
 T = TypeVar("T")
 MAX_COPY_BYTES = 256 * 2**10
@@ -72,8 +71,8 @@ class Entry:
             raise LhcError(f"{path!r} is not a path", remedy="Name a file or folder, from the workspace's root.")
         return _or_shipped(path, "tasks")
 
-    def load(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Run:
-        """`lhc.load`, recording every file that it reads."""
+    def load(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Any:
+        """`lhc.load`, recording every file that it reads. Returns a Run or Episodes, as that does."""
         return self._load("load", runs, options)
 
     def load_episodes(self, runs: StrPath | Iterable[StrPath], **options: Any) -> Any:
@@ -92,9 +91,9 @@ class Entry:
         return self._note(source, "output", False)
 
     def compute(self, name: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
-        """Call `function`, and record its result as the headline figure `name`, for `lhc verify` to compute again.
+        """Call `function`, record its result as the headline figure `name`, and return that result.
 
-        That needs an analysis of the workbench, given whole runs, files as `Path`s, and JSON values.
+        `lhc verify` computes it again if it is an analysis of the workbench, given whole runs, `Path`s and JSON values.
         """
         result = function(*args, **kwargs)
         if self._is_sealed():
@@ -110,6 +109,8 @@ class Entry:
         call, value = self.scrubber().value([call, value])
         why = "; ".join(dict.fromkeys(obstacles)) or None
         figure = Figure(name=name, function=called, args=call[0], kwargs=call[1], result=value, not_recomputable=why)
+        if figures.analysis(called) is function:
+            figure["method"] = figures.listing(called).method
         self.record["figures"] = [*(other for other in self.record["figures"] if other["name"] != name), figure]
         self.save()
         return result
@@ -148,12 +149,12 @@ class Entry:
             (draft := path.with_name(f".{path.name}.new")).write_bytes(text.encode("utf-8", "backslashreplace"))
             draft.replace(path)
         except OSError as error:
-            remedy = "Free some space, or mend the permissions."
+            remedy = "Free some space, or fix the permissions."
             raise LhcError(f"cannot be written ({error.strerror})", file=workspace.shown(path), remedy=remedy) from None
 
     def save(self) -> None:
         self.write(RECORD, json.dumps(self.record, indent=1, allow_nan=False) + "\n")
-        self.write("README.md", summary.markdown(self.record))
+        self.write(README, summary.markdown(self.record))
 
     def finish(self, status: Literal["complete", "failed", "interrupted"]) -> None:
         self.record["status"], self.record["sealed"] = status, now()
@@ -176,7 +177,7 @@ class Entry:
         options = {k: self.path(v) if k in _FILE_OPTIONS and isinstance(v, str) else v for k, v in options.items()}
         run = figures.loader(loader)(*paths, **options)
         if not self._is_sealed():
-            self._arguments.loaded(run, paths, options)
+            self._arguments.loaded(run, loader, paths, options)
         return run
 
     def _note(self, source: Any, role: evidence.Role, may_change: bool) -> Any:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from lhc_core._moved import RENAMED
 from lhc_core._util.workspace import shown
+from lhc_core.journal.summary import clip
 
 # Far below any digit that is shown, and far above what another processor or BLAS changes.
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
@@ -63,10 +64,17 @@ class Difference(NamedTuple):
     def is_wording(self) -> bool:
         """Both are prose. A decision is not, in however many words."""
         prose = all(isinstance(text, str) and len(text.split()) > 3 for text in (self.was, self.now))
-        return prose and not re.search(r"(action|verdict|status)s?(\[\d+])?$", self.where)
+        return prose and not self.is_decision
+
+    @property
+    def is_decision(self) -> bool:
+        return bool(re.search(r"(action|verdict|status)s?(\[\d+])?$", self.where))
+
+    def values(self, width: int) -> list[str]:
+        return [f"{v:.7g}" if isinstance(v, float) else clip(repr(v), width) for v in (self.was, self.now)]
 
     def __str__(self) -> str:
-        was, now = (f"{v:.7g}" if isinstance(v, float) else repr(v)[:1000] for v in (self.was, self.now))
+        was, now = self.values(1000)
         return f"{self.where} was {was}, and is now {now}"
 
 
@@ -87,40 +95,52 @@ def differences(was: Any, now: Any, where: str) -> Iterator[Difference]:
         yield Difference(where, was, now)
 
 
+class Analysis(NamedTuple):
+    module: str  # in lhc_core.analysis
+    method: int  # its version: raise it whenever the same input may give another figure
+    kept: str = ""  # a pattern of the places in its figure that every version computes alike from one run folder
+
+
 # An entry can come from a stranger, so it names one of these or none. Each only reads its arguments.
 ANALYSES = {
-    "audit": "lhc_core.analysis.audit.checks",
-    "audit_episodes": "lhc_core.analysis.audit.episodes",
-    "beats_all": "lhc_core.analysis.ranking",
-    "break_levels": "lhc_core.analysis.horizon",
-    "compare": "lhc_core.analysis.comparison",
-    "decide": "lhc_core.analysis.gates.verdicts",
-    "failure_shares": "lhc_core.analysis.causes",
-    "flips": "lhc_core.analysis.flips",
-    "horizon_leaderboard": "lhc_core.analysis.horizon",
-    "judge_agreement": "lhc_core.analysis.judge_panel",
-    "judge_stability": "lhc_core.analysis.judge_panel",
-    "label_agreement": "lhc_core.analysis.judge_labels",
-    "leaderboard": "lhc_core.analysis.ranking",
-    "overlap": "lhc_core.analysis.contamination",
-    "parser_floor": "lhc_core.analysis.parser_floor",
-    "pass_at_k": "lhc_core.analysis.reliability.rates",
-    "pass_hat_k": "lhc_core.analysis.reliability.rates",
-    "ranks": "lhc_core.analysis.ranking",
-    "reliability_report": "lhc_core.analysis.reliability.report",
-    "repeat_summary": "lhc_core.analysis.replication",
-    "rerun_differences": "lhc_core.analysis.replication",
-    "success_by_level": "lhc_core.analysis.horizon",
-    "decompose": "lhc_core.analysis.decomposition",
-    "trial_spread": "lhc_core.analysis.replication",
-    "verdict_by_judge": "lhc_core.analysis.judge_panel",
+    "audit": Analysis("audit.checks", 2),
+    "audit_episodes": Analysis("audit.episodes", 2),
+    "beats_all": Analysis("ranking", 2),
+    "break_levels": Analysis("horizon", 2),
+    "compare": Analysis("comparison", 2, r"\.(delta|mean_a|mean_b)"),
+    "decide": Analysis("gates.verdicts", 2),
+    "failure_shares": Analysis("causes", 2),
+    "flips": Analysis("flips", 2),
+    "horizon_leaderboard": Analysis("horizon", 2),
+    "judge_agreement": Analysis("judge_panel", 2),
+    "judge_stability": Analysis("judge_panel", 2),
+    "label_agreement": Analysis("judge_labels", 2),
+    "leaderboard": Analysis("ranking", 2, r"\[\d+]\.mean"),
+    "overlap": Analysis("contamination", 1),
+    "parser_floor": Analysis("parser_floor", 2),
+    "pass_at_k": Analysis("reliability.rates", 2),
+    "pass_hat_k": Analysis("reliability.rates", 2),
+    "ranks": Analysis("ranking", 2),
+    "reliability_report": Analysis("reliability.report", 2, r"\.tables\.pass@1\[\d+]\.estimate"),
+    "repeat_summary": Analysis("replication", 2),
+    "rerun_differences": Analysis("replication", 2),
+    "success_by_level": Analysis("horizon", 2, r"\[\d+]\.success"),
+    "decompose": Analysis("decomposition", 2),
+    "trial_spread": Analysis("replication", 2),
+    "verdict_by_judge": Analysis("judge_panel", 2),
 }
 LOADERS = {"load": "lhc_core.importers", "load_episodes": "lhc_core.importers.episodes"}
 
 
 def analysis(name: str) -> Callable[..., Any] | None:
     name = RENAMED.get(name, name)
-    return getattr(import_module(ANALYSES[name]), name) if name in ANALYSES else None
+    return getattr(import_module(f"lhc_core.analysis.{ANALYSES[name].module}"), name) if name in ANALYSES else None
+
+
+def listing(name: str) -> Analysis:
+    if (found := ANALYSES.get(RENAMED.get(name, name))) is None:
+        raise ValueError(f"{name!r} is not an analysis that this version may call")
+    return found
 
 
 def loader(name: str) -> Callable[..., Any]:

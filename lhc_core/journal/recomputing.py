@@ -46,10 +46,15 @@ class Recomputer:
         function = figures.analysis(figure["function"])
         if function is None:
             raise ValueError(f"{figure['function']!r} is not an analysis that this version may call")
-        call = [figure["args"], figure["kwargs"]]
-        args, kwargs = self._decode(call, root := self._workspace(call))
+        args, kwargs, root = self.arguments(figure)
         with evidence.working_in(root), warnings.catch_warnings(action="ignore"):  # the notebook showed them
             return Scrubber().value(plain(function(*args, **kwargs)))
+
+    def arguments(self, figure: Figure) -> tuple[list[Any], dict[str, Any], Path]:
+        """What the figure's analysis is called with, and the workspace to call it in."""
+        call = [figure["args"], figure["kwargs"]]
+        args, kwargs = self._decode(call, root := self._workspace(call))
+        return args, kwargs, root
 
     def _workspace(self, encoded: Any) -> Path:
         wanted = sorted(set(rests_on(encoded)))
@@ -96,10 +101,10 @@ class Arguments:
         self._record, self._add = record, add
         self._seen: list[tuple[Any, Recipe | None]] = []
 
-    def loaded(self, run: Any, paths: Sequence[Path], options: dict[str, Any]) -> None:
+    def loaded(self, run: Any, loader: str, paths: Sequence[Path], options: dict[str, Any]) -> None:
         """Record a run that has just been loaded in this way."""
         obstacles: list[str] = []
-        recipe = self._recipe(run, [evidence.stored(path) for path in paths], self.encode(options, obstacles))
+        recipe = self._recipe(run, loader, [evidence.stored(path) for path in paths], self.encode(options, obstacles))
         self._seen.append((run, None if obstacles else recipe))
 
     def encode(self, value: Any, obstacles: list[str]) -> Any:
@@ -120,10 +125,10 @@ class Arguments:
             obstacles.append(f"it was given a {type(value).__name__}")
         return f"(a {type(value).__name__})"
 
-    def _recipe(self, run: Any, paths: list[str] | None, options: dict[str, Any]) -> Recipe:
+    def _recipe(self, run: Any, loader: str, paths: list[str] | None, options: dict[str, Any]) -> Recipe:
         added = [self._add(evidence.of_source(source, "input")) for source in run.sources if source.files]
         return {
-            "loader": "load" if isinstance(run, Run) else "load_episodes",
+            "loader": loader,
             "paths": paths or [self._record["evidence"][place]["path"] for place in added],
             "options": options,
             "evidence": added,
@@ -136,7 +141,8 @@ class Arguments:
                 return known
         # It came from elsewhere: a sweep, a second judge, or the user's own filter. Only trying can tell which.
         kin = next((known for other, known in self._seen if known and _places(other) == _places(run)), None)
-        recipe = self._recipe(run, kin["paths"] if kin else None, kin["options"] if kin else {})
+        how = kin or {"loader": "load" if isinstance(run, Run) else "load_episodes", "paths": None, "options": {}}
+        recipe = self._recipe(run, how["loader"], how["paths"], how["options"])
         try:
             with closing(Recomputer(self._record)) as recomputer:
                 faithful = _outline(recomputer.load(recipe)) == _outline(run)

@@ -31,25 +31,29 @@ def _sentence(result: Any) -> str | None:
 
 def sections(record: EntryRecord) -> dict[str, str]:
     """Plain text under each heading."""
-    git = record["git"]
-    state = {True: ", with uncommitted changes", False: "", None: ", changes unknown"}
-    commit = f"{git['commit']}{state[git['dirty']]}" if git else "unknown (not a git repository)"
-    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
     texts = {
         "Error": record["error"],
         "Answer": record["answer"],
         "Reason" if record["kind"] == "retraction" else "Note": record["note"],
         "Refers to": "\n".join(f"{link['relation']}: {link['entry']}" for link in record["refers_to"]),
         "Details": _text({key: value for key, value in record["details"].items() if key != "hashes"}),
-        "Headline figures": "\n\n".join(map(_figure, record["figures"])),
+        "Headline figures": "\n\n".join(map(figure_text, record["figures"])),
         "Parameters": "\n".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in record["parameters"].items()),
         "Inputs and outputs": "\n".join(
             f"{item['role']:6}  {item['path']}  ({size(sum(file['bytes'] for file in item['files']))})"
             for item in record["evidence"]
         ),
-        "Code": f"commit {commit}\n{versions}",
+        "Code": code_text(record),
     }
     return {title: printable(text) for title, text in texts.items() if text}
+
+
+def code_text(record: EntryRecord) -> str:
+    """Which code wrote the entry. Like `figure_text`, it must stay the same for a stored entry."""
+    git = record["git"]
+    state = {True: ", with uncommitted changes", False: "", None: ", changes unknown"}
+    commit = f"{git['commit']}{state[git['dirty']]}" if git else "unknown (not a git repository)"
+    return f"commit {commit}\n" + ", ".join(f"{name} {version}" for name, version in record["versions"].items())
 
 
 def size(n: int) -> str:
@@ -61,9 +65,11 @@ def counted(n: int, plural: str) -> str:
     return f"{n:,} " + (re.sub(r"s\b", "", plural, count=1) if n == 1 else plural)
 
 
-def _figure(figure: Figure) -> str:
+def figure_text(figure: Figure) -> str:
+    """`lhc verify` looks for this in the README of an older entry, so it must stay the same for a stored figure."""
+    method = f" (method version {figure['method']})" if "method" in figure else ""
     caveat = f" (recorded, not recomputable: {figure['not_recomputable']})" if figure["not_recomputable"] else ""
-    return f"{figure['name']}{caveat}:\n{_sentence(figure['result']) or _text(figure['result']) or '(empty)'}"
+    return f"{figure['name']}{method}{caveat}:\n{_sentence(figure['result']) or _text(figure['result']) or '(empty)'}"
 
 
 def _text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Is an entry, and all that it rests on, as it was when it was sealed?"""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -7,17 +8,18 @@ from pathlib import Path
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import read_text
 from lhc_core._util.hashing import file_digest
-from lhc_core.journal import evidence, provenance
+from lhc_core.journal import evidence, provenance, summary
 from lhc_core.journal.entry import own_files
-from lhc_core.journal.figures import differences
+from lhc_core.journal.figures import Difference, differences, listing
 from lhc_core.journal.recomputing import Recomputer, rests_on
 from lhc_core.store import entries, retractions
-from lhc_core.store.entries import RECORD, SEAL, EntryRecord, Evidence, FileRecord
+from lhc_core.store.entries import README, RECORD, SEAL, EntryRecord, Evidence, Figure, FileRecord
 from lhc_core.store.jsonl import Record, Store
 
 # Readers take the last record of each key, so a line added at the end can change a result as an edit would.
-# Resuming only fills holes, or judges by new criteria.
+# Resuming only fills in missing scores, or judges by new criteria.
 # By table: the key, and the status of a record that is final.
 _FINAL = {
     "responses": (("arm", "task", "gap", "trial"), "answered"),
@@ -149,24 +151,80 @@ def _key(record: Record, fields: tuple[str, ...]) -> str:
 
 def _check_figures(record: EntryRecord, altered: set[int], found: Verification) -> None:
     where = f"{entries.label(found.folder)}/{RECORD}"
-    same_code = record["versions"].get("lhc_core_sha256") == provenance.code_digest()
-    versions = "" if same_code else " (another version of the workbench wrote this entry)"
+    versions = "" if _same_code(record) else " (another version of the workbench wrote this entry)"
     with closing(Recomputer(record)) as recomputer:
         for figure in record["figures"]:
-            name = figure["name"]
-            if figure["not_recomputable"]:
-                found.notes.append(f"the figure {name!r} was not recomputed: {figure['not_recomputable']}")
-                continue
             try:
-                if altered & set(rests_on([figure["args"], figure["kwargs"]])):
-                    found.notes.append(f"the figure {name!r} was not recomputed: a file that it needs has changed")
-                    continue
-                changes = list(differences(figure["result"], recomputer.figure(figure), name))
+                problems = _check_figure(figure, record, altered, recomputer, found)
             except Exception as error:  # a stranger's entry may hold any arguments, and must not stop the others' check
-                found.problems.append(f"{where}: the figure {name!r} cannot be recomputed: {error}{versions}")
-                continue
-            found.figures += 1
-            real = [change for change in changes if same_code or not change.is_wording]
-            found.problems += [f"{where}: on recomputing, {change}{versions}" for change in real[:5]]
-            if changes and not real:
-                found.notes.append(f"this version words {changes[0].where} differently: {changes[0].now}")
+                problems = [f"the figure {figure['name']!r} cannot be recomputed: {error}"]
+            found.problems += [f"{where}: {problem}{versions}" for problem in problems[:5]]
+
+
+def _check_figure(
+    figure: Figure, record: EntryRecord, altered: set[int], recomputer: Recomputer, found: Verification
+) -> list[str]:
+    """The figure's problems. Its notes go into `found`."""
+    name, skipped = figure["name"], f"the figure {figure['name']!r} was not recomputed"
+    if figure["not_recomputable"]:
+        found.notes.append(f"{skipped}: {figure['not_recomputable']}")
+        return []
+    places = set(rests_on([figure["args"], figure["kwargs"]]))
+    if altered & places:
+        found.notes.append(f"{skipped}: a file that it needs has changed")
+        return []
+    listed, method = listing(figure["function"]), figure.get("method", 1)
+    if method != listed.method and _same_code(record):
+        return [f"the figure {name!r} claims method version {method}, but the code that wrote it has {listed.method}"]
+    if method != listed.method and not _in_readme(figure, record, found.folder):
+        return [f"the figure {name!r} or its method version is not the one in the entry's {README}"]
+    if method > listed.method:
+        found.notes.append(
+            f"{skipped}: its method is version {method}, and this one has {listed.method}. Upgrade the workbench."
+        )
+        return []
+
+    corrected = method < listed.method
+    kinds = [record["evidence"][place]["kind"] for place in places]
+    from_one_run = kinds == ["run"]  # so no importer and no merging, which have corrections too, stands before it
+    if from_one_run:
+        recomputer.arguments(figure)  # no correction stops a run folder from loading
+    try:
+        changes = list(differences(figure["result"], recomputer.figure(figure), name))
+    except LhcError as error:
+        if not corrected:
+            raise
+        found.notes.append(f"the figure {name!r} stands as recorded, but the corrected method refuses it: {error}")
+        return []
+    found.figures += 1
+    real = [change for change in changes if _same_code(record) or not change.is_wording]
+    if changes and not real:
+        found.notes.append(f"this version words {changes[0].where} differently: {changes[0].now}")
+    if corrected and real:
+        kept = [c for c in real if from_one_run and _is_kept(c, re.escape(name) + listed.kept)]
+        found.notes += [] if kept else [_correction(real)]
+        real = kept
+    return [f"on recomputing, {change}" for change in real]
+
+
+def _same_code(record: EntryRecord) -> bool:
+    return record["versions"].get("lhc_core_sha256") == provenance.code_digest()
+
+
+def _in_readme(figure: Figure, record: EntryRecord, folder: Path) -> bool:
+    """Another version's method cannot be run here, so the entry's second account of the figure has to agree."""
+    readme = read_text(folder / README)
+    return all(summary.indented(text) in readme for text in (summary.figure_text(figure), summary.code_text(record)))
+
+
+def _is_kept(change: Difference, pattern: str) -> bool:
+    """A corrected method may withhold such a number, but not give another."""
+    return isinstance(change.now, int | float) and bool(re.fullmatch(pattern, change.where))
+
+
+def _correction(changes: list[Difference]) -> str:
+    """One line for a figure, however many of its values moved. Decisions come first."""
+    first = sorted(changes, key=lambda change: not change.is_decision)[:3]
+    moved = "; ".join("{} was {}, is {}".format(change.where, *change.values(60)) for change in first)
+    more = f" (and {len(changes) - len(first):,} more)" if changes[len(first) :] else ""
+    return f"{moved} under the corrected method{more}"

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -14,6 +14,7 @@ from lhc_core._util.files import read_text
 FORMAT_VERSION = 1
 RECORD = "entry.json"
 SEAL = "seal.json"
+README = "README.md"
 MAX_RECORD_BYTES = 64 * 2**20
 
 
@@ -50,6 +51,7 @@ class Evidence(TypedDict):
 class Figure(TypedDict):
     name: str
     function: str
+    method: NotRequired[Annotated[int, Field(ge=1)]]  # the analysis's method version; 1 if absent
     args: list[Any]
     kwargs: dict[str, Any]
     result: Any

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import lhc_core
-from lhc_core.journal import figures
+from lhc_core._util.hashing import file_digest
+from lhc_core.journal import figures, provenance
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
 from lhc_core.store import entries
@@ -260,3 +261,81 @@ def test_editing_a_rubric_and_putting_it_back_is_noted_and_valid(endpoint):
         result = lhc("verify")
         assert result.exit_code == 0, result.output
         assert "replace 2 of the scores" in result.output
+
+
+@pytest.fixture
+def correct(monkeypatch):
+    """Installs a later workbench, whose `compare` has another method version and passes its figure through `change`."""
+
+    def install(change=dict, step=1):
+        listed, analysis = figures.ANALYSES["compare"], figures.analysis
+
+        def later(*args, **kwargs):
+            return change(analysis("compare")(*args, **kwargs).to_dict())
+
+        monkeypatch.setitem(figures.ANALYSES, "compare", listed._replace(method=listed.method + step))
+        monkeypatch.setattr(figures, "analysis", lambda name: later if name == "compare" else analysis(name))
+        monkeypatch.setattr(provenance, "code_digest", lambda: "later")
+
+    return install
+
+
+def test_a_corrected_figure_is_noted_in_one_line_and_passes(decided, correct):
+    was = entries.read_entry(decided)["figures"][0]
+    assert was["method"] == figures.ANALYSES["compare"].method
+    correct(lambda figure: {**figure, "low": -9.5, "high": 9.5, "sd": 7.0, "level": 0.5, "verdict": "worse"})
+    result = lhc("verify", decided)
+    [note] = [line for line in result.output.splitlines() if "under the corrected method" in line]
+    assert result.exit_code == 0 and note.endswith("(and 2 more)")
+    assert f"difference.verdict was {was['result']['verdict']!r}, is 'worse'" in note
+
+
+def test_a_corrected_method_may_refuse_the_input_and_a_current_one_may_not(decided, correct):
+    def refuse(figure):
+        raise lhc_core.LhcError("has too few tasks")
+
+    correct(refuse)
+    result = lhc("verify", decided)
+    assert result.exit_code == 0 and "has too few tasks" in result.output
+    correct(step=-1)
+    assert "cannot be recomputed: has too few tasks" in failure(decided)
+
+
+def test_a_newer_method_is_not_recomputed(decided, correct):
+    correct(step=-1)
+    result = lhc("verify", decided)
+    assert result.exit_code == 0 and "2 figures recomputed" in result.output and "Upgrade" in result.output
+
+
+@pytest.mark.parametrize("other_code", [False, True])
+@pytest.mark.parametrize("method", [None, 1, 99, 0, "2"])
+def test_a_resealed_method_version_hides_no_edit(decided, method, other_code):
+    def change(record):
+        figure = record["figures"][0]
+        del figure["method"]
+        figure |= {} if method is None else {"method": method}
+        figure["result"]["low"] = 0.9
+        record["versions"] |= {"lhc_core_sha256": "0"} if other_code else {}
+
+    forge(decided, change)
+    assert "entry.json: " in failure(decided)
+
+
+@pytest.mark.parametrize("edited", [{"delta": 0.9}, {"sentence": "The tuned arm is far better."}])
+def test_a_correction_hides_no_resealed_figure(decided, correct, edited):
+    correct()
+    forge(decided, lambda record: record["figures"][0]["result"].update(edited))
+    assert "entry.json: " in failure(decided)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b'"score":0', b'"score":1'), (b'"score":', b'"score"!')])
+def test_a_correction_hides_no_rehashed_evidence(swept, correct, old, new):
+    entry, path = lhc_core.open_entry("look"), Path("results/a/judgements.jsonl")
+    entry.compute("difference", lhc_core.compare, entry.load("results/a"), "tuned", "base", gap="none")
+    entry.seal()
+    correct()
+    edit(path, old, new)
+    [file] = [file for file in entry.record["evidence"][0]["files"] if file["path"] == str(path)]
+    file["sha256"] = file_digest(path)
+    forge(entry.folder, lambda record: record.update(evidence=entry.record["evidence"]))
+    assert "entry.json: " in failure(entry.folder)

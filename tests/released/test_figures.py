@@ -1,0 +1,30 @@
+"""A method version excuses a released figure in `lhc verify`. Here, only the corrections that are listed do."""
+
+import re
+from contextlib import closing
+
+import pytest
+
+from lhc_core.journal.figures import differences
+from lhc_core.journal.recomputing import Recomputer
+from lhc_core.store.entries import read_entry
+from tests.released.test_workspace import ENTRIES
+
+pytestmark = [pytest.mark.usefixtures("released"), pytest.mark.filterwarnings("ignore::lhc_core.LhcWarning")]
+
+# Patterns of the places that a correction moved, each with its reason. A place starts with the function's name:
+# `compare.low`, `leaderboard[2].high`, `the length of audit`. Sentences may be reworded without being listed.
+CORRECTED: list[str] = []
+
+
+@pytest.mark.parametrize("folder", ENTRIES, ids=lambda folder: folder.name.split("-")[1])
+def test_what_was_not_corrected_still_recomputes(folder):
+    record = read_entry(folder)
+    with closing(Recomputer(record)) as recomputer:
+        changes = [
+            change
+            for figure in record["figures"]
+            for change in differences(figure["result"], recomputer.figure(figure), figure["function"])
+        ]
+    unlisted = [c for c in changes if not c.is_wording and not any(re.fullmatch(p, c.where) for p in CORRECTED)]
+    assert list(map(str, unlisted)) == []
