@@ -12,10 +12,16 @@ StrPath = str | os.PathLike[str]
 _ABSOLUTE = re.compile(r"(/[\w.-]+/|~/|[A-Za-z]:\\)[^\n]*\Z")
 
 
+def user_path(given: StrPath) -> Path:
+    """A path as a user wrote it, with `~` expanded. Every path from a user goes through here."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises on an unknown ~user)
+    return path.absolute() if path.parts[:1] == ("~",) else path  # ./~ is a folder of that name, and stays one
+
+
 def root() -> Path:
     """`LHC_WORKSPACE`, else the nearest folder that holds `notebooks/` and `tasks/`, else the working directory."""
     if chosen := os.environ.get("LHC_WORKSPACE"):
-        return Path(chosen).resolve()
+        return user_path(chosen).resolve()
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / "notebooks").is_dir() and (folder / "tasks").is_dir():
@@ -31,7 +37,7 @@ def bundled(relative: str) -> Path:
 
 def shown(path: StrPath) -> str:
     """A path that is safe to store or display: relative to the workspace, or only its name when outside it."""
-    absolute = Path(os.path.abspath(path))  # noqa: PTH100 (a link inside the workspace keeps its own name)
+    absolute = Path(os.path.abspath(user_path(path)))  # noqa: PTH100 (a link keeps its own name)
     for candidate in (absolute, absolute.resolve()):
         if candidate.is_relative_to(root()) and not candidate.is_relative_to(root() / ".outside"):
             return candidate.relative_to(root()).as_posix()

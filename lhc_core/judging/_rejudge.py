@@ -16,7 +16,7 @@ from pydantic import Field
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import digest
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.judging.stage import RULES, Answer, Judge, Spec, name_judge
 from lhc_core.runner import host, run_sync
 from lhc_core.runner.progress import bar
@@ -81,7 +81,7 @@ def rejudge(
     if out is not None:
         # A run folder has one judge of its own. Sources that had several get this one.
         own = name_judge(spec, _known(run))[0] if run.scores["judge"].nunique() > 1 else run.judge
-        run = read_run(write_run(replace(run, tasks=tasks, judge=own), Path(out).expanduser()))
+        run = read_run(write_run(replace(run, tasks=tasks, judge=own), user_path(out)))
     if spec != RULES and any(source.kind != "run" for source in run.sources):
         _warn("Judgements of imported files are only in memory. Pass out= to store them.")
 

@@ -16,13 +16,17 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, user_path
 
 FORMAT_VERSION = 1
 HEADER = "run.json"
 LOCK = ".writer.lock"
 
 Record = dict[str, Any]
+
+
+class RunLocked(LhcError):
+    """Another process is writing to the run."""
 
 
 def now() -> str:
@@ -34,14 +38,14 @@ def new_id() -> str:
 
 
 def is_run_folder(path: StrPath) -> bool:
-    return (Path(path) / HEADER).is_file()
+    return (user_path(path) / HEADER).is_file()
 
 
 class Store:
     """Reads a run folder. `lengths` (file name to bytes) shows it as it was when those lengths were taken."""
 
     def __init__(self, folder: StrPath, lengths: Mapping[str, int] | None = None) -> None:
-        self.folder = Path(folder)
+        self.folder = user_path(folder)
         self.header = _read_header(self.folder / HEADER)
         self._lengths = lengths
 
@@ -88,7 +92,7 @@ class Writer(Store):
             while data:
                 data = data[self._files[table].write(data) :]
         except OSError as error:
-            if table in self._files:  # reopened, and so mended, before any further record
+            if table in self._files:  # reopened, and so repaired, before any further record
                 self._files.pop(table).close()
             raise _unwritable(self.path(table), error) from None
 
@@ -105,7 +109,7 @@ class Writer(Store):
 @contextmanager
 def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> Iterator[Writer]:
     """Open a run folder as its only writer, making it if need be. `kind=None` opens an existing one of any kind."""
-    folder = Path(folder)
+    folder = user_path(folder)
     try:
         if kind is None:
             _read_header(folder / HEADER)
@@ -114,7 +118,7 @@ def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> It
             raise LhcError("holds other files and is not a run", file=folder, field="out", remedy="Name a new folder.")
         lock = FileLock(folder / LOCK, thread_local=False).acquire(timeout=0)
     except Timeout:
-        raise LhcError(
+        raise RunLocked(
             "another process is writing to this run", file=folder, remedy="Wait for it, or name another folder."
         ) from None
     except OSError as error:
@@ -189,5 +193,5 @@ def _unwritable(path: Path, error: OSError) -> LhcError:
     return LhcError(
         f"cannot be written ({error.strerror})",
         file=path,
-        remedy="Free some space or mend the permissions, then repeat the call: it resumes from what is stored.",
+        remedy="Free some space or fix the permissions, then repeat the call: it resumes from what is stored.",
     )

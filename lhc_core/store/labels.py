@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
-from lhc_core._util.workspace import StrPath, shown
-from lhc_core.store.jsonl import Record, Store, is_run_folder, now, writing
+from lhc_core._util.workspace import StrPath, shown, user_path
+from lhc_core.store.jsonl import Record, RunLocked, Store, is_run_folder, now, writing
 
 KIND = "labels"  # of a folder that holds nothing else
 Label = tuple[Any, ...]  # a value for each field
@@ -102,7 +102,7 @@ class LabelBook:
     """Where labels are written. `homes` gives each item's folder: its run, or one that the first label makes."""
 
     def __init__(self, scheme: Scheme, homes: Mapping[str, StrPath]) -> None:
-        self.scheme, self.homes = scheme, {item: Path(folder).absolute() for item, folder in homes.items()}
+        self.scheme, self.homes = scheme, {item: user_path(folder).absolute() for item, folder in homes.items()}
 
     def read(self) -> Labels:
         folders = dict.fromkeys(self.homes.values())
@@ -127,7 +127,7 @@ class LabelBook:
         self._append(item, self.name(labeller), label, {"settles": sorted(self.read().votes[item])})
 
     @retry(  # another labeller holds the folder for a few milliseconds
-        retry=retry_if_exception_message(match=".*another process is writing"),
+        retry=retry_if_exception_type(RunLocked),
         stop=stop_after_delay(2),
         wait=wait_fixed(0.05),
         reraise=True,

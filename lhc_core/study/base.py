@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from os import PathLike, fspath
-from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, StrictInt, m
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel, read_yaml, validate
-from lhc_core._util.workspace import StrPath, portable, root, shown
+from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import Amount, Count, Endpoint
 
 
@@ -61,12 +60,12 @@ class BaseStudy(UserModel):
 
     def path(self, given: StrPath) -> Path:
         """A path from the study; relative ones start at its file."""
-        return self._base / expanduser(given)  # noqa: PTH111 (Path's raises on an unknown ~user)
+        return self._base / user_path(given)
 
     def folder(self, out: StrPath | None) -> Path:
         """`out`, or `results/` and the study's name."""
         if out:
-            return Path(out).expanduser()
+            return user_path(out)
         if name := self.name or (self.file and self.file.stem):
             return root() / "results" / name.replace("/", "-")
         raise LhcError("is missing", field="name", remedy="Name the study, or pass out= with a folder for its results.")
@@ -92,8 +91,8 @@ class BaseStudy(UserModel):
             return validate(cls, plain(source), "study")
         if not isinstance(source, str | PathLike):
             raise LhcError(f"is a {type(source).__name__}", field="study", remedy="Give a YAML file's path, or a dict.")
-        file = Path(source).expanduser().absolute()
-        study = validate(cls, read_yaml(Path(source).expanduser()), shown(file))
+        file = user_path(source).absolute()
+        study = validate(cls, read_yaml(user_path(source)), shown(file))
         study._file, study._base = file, file.parent
         return study
 
@@ -105,8 +104,8 @@ def locate(spec: E, base: Path) -> E:
     """`spec` with its adapter, and its model if that is a folder, as absolute paths from `base`."""
     if not isinstance(spec, Endpoint) or not spec.serve:
         return spec
-    model = base / Path(spec.model).expanduser()
-    adapter = str((base / Path(spec.adapter).expanduser()).resolve()) if spec.adapter else None
+    model = base / user_path(spec.model)
+    adapter = str((base / user_path(spec.adapter)).resolve()) if spec.adapter else None
     is_folder = model.is_dir() or spec.model.startswith((".", "/", "~"))
     return spec.model_copy(update={"model": str(model.resolve()) if is_folder else spec.model, "adapter": adapter})
 

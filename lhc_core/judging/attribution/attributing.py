@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import validate
 from lhc_core._util.hashing import derive_seed, digest
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.judging.attribution import prompt, rules
 from lhc_core.judging.attribution.categories import CATEGORIES, Categories, checked
 from lhc_core.judging.attribution.failures import failures
@@ -82,7 +82,7 @@ def attribute(
     if not isinstance(judge, Mapping):
         _check_rules(judge, categories=categories, budget=budget)
         records = {name: rules.attribute_by_rules(episodes.trajectory(name), clean) for name in names}
-        folder = None if out is None or dry_run else _store_rules(episodes, records, Path(out))
+        folder = None if out is None or dry_run else _store_rules(episodes, records, user_path(out))
         return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder)
 
     spec = locate(validate(Endpoint, plain(judge), "judge"), Path.cwd())
@@ -94,7 +94,7 @@ def attribute(
     with about("judge"):
         identity = {**identify(spec), "version": prompt.VERSION, "categories": kinds}
         stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, TrajectoryStore(), {})
-    path = Path(out) if out is not None else default_folder(episodes, KIND)
+    path = user_path(out) if out is not None else default_folder(episodes, KIND)
     with ExitStack() as stack:
         if dry_run or not names:
             store = Store(path) if is_run_folder(path) else None

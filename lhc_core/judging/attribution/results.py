@@ -146,5 +146,5 @@ def read_attributions(
     }
     categories = judges[judge].get("categories", CATEGORIES)
     return Attributions(
-        tabulate(episodes, chosen, records), episodes, judge, categories, redactor(redact), Path(folder)
+        tabulate(episodes, chosen, records), episodes, judge, categories, redactor(redact), store.folder
     )
