@@ -9,6 +9,7 @@ import nh3
 from nbformat import NotebookNode
 
 from lhc_core.display.show import escape
+from lhc_core.display.templating import stylesheet
 from lhc_core.journal import summary
 from lhc_core.store.entries import EntryRecord
 
@@ -25,7 +26,7 @@ thead{border-bottom:1px solid #555} tbody tr:nth-child(even){background:#f6f7f8}
 #code:not(:checked)~.source{display:none}
 """
 _TAGS = nh3.ALLOWED_TAGS | {"tfoot"}
-_ATTRIBUTES = {**nh3.ALLOWED_ATTRIBUTES, "*": {"style", "title"}, "details": {"open"}}
+_ATTRIBUTES = {**nh3.ALLOWED_ATTRIBUTES, "*": {"style", "title", "class"}, "details": {"open"}}
 _markdown = mistune.create_markdown(escape=False, plugins=["table", "strikethrough"])
 
 
@@ -49,7 +50,8 @@ def page(record: EntryRecord, notebook: NotebookNode | None, *, banners: Iterabl
         )
     head = (
         f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{POLICY}">'
-        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title><style>{_STYLE}</style>'
+        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
+        f"<style>{_STYLE}{stylesheet()}</style>"
     )
     return "\n".join(["<!doctype html>", f'<html lang="en"><head>{head}</head><body>', *parts, "</body></html>\n"])
 
@@ -89,6 +91,8 @@ def _sanitised(markup: str, *, links: bool = False) -> str:
     def keep(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
             return value if value.startswith("data:image/") else None
+        if attribute == "class":
+            return " ".join(name for name in value.split() if name.startswith("lhc")) or None
         if attribute == "href":
             return value if links and value.startswith(("https://", "http://", "#")) else None
         return None if attribute == "style" and re.search(r"url|image|\\", value, re.IGNORECASE) else value

@@ -1,0 +1,25 @@
+# What people read in place of a column's name: a heading, or [heading, format].
+# A format is percent (0.5 is 50.0%), pp (+50.0 pp), signed (+0.500), count (1,234) or words (a stored value, see below).
+# A column that is not here is headed by its name, with spaces. `x_low` and `x_high` are shown as one interval.
+columns:
+  a: Arm a
+  b: Arm b
+  n: Tasks
+  mean: Mean
+  delta: [Difference, signed]
+  p: p-value
+  sd: SD
+  severity: [Severity, words]
+  status: [Status, words]
+  verdict: [Verdict, words]
+  outcome: [Verdict, words]
+  meta_awareness: Meta-awareness
+  prompt_tokens: [Prompt (tokens), count]
+  completion_tokens: [Completion (tokens), count]
+  usage_not_reported: Replies without a token count
+  median_seconds: Median latency (s)
+
+# Stored values that are read in other words. In a `words` column, any other has its underscores shown as spaces.
+values:
+  grave: critical
+  meta_awareness: meta-awareness
