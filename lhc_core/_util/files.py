@@ -1,21 +1,27 @@
-"""The one reader of the YAML files that users write, and the one translator of their mistakes."""
+"""The one reader of users' files (text, compressed or YAML), and the one translator of their mistakes."""
 
-import codecs
+import io
+import json
 import re
+import sys
 from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar, get_args
+from typing import IO, Any, ClassVar, TypeVar, get_args
 
+import charset_normalizer
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
+from xopen import xopen
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, expanded
 
 MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 40
 MAX_NODES = 500_000  # counted with every alias expanded
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 M = TypeVar("M", bound=BaseModel)
 _TAG = "tag:yaml.org,2002:"
@@ -58,18 +64,69 @@ for _tag, _pattern in {
 _Loader.add_constructor("!bare", lambda loader, node: BareWord(node.value))
 
 
+def decode(data: bytes, file: StrPath) -> str:
+    """Text in UTF-8, in UTF-16 with a byte-order mark, or in Windows' cp1252."""
+    # With no sample to weigh, the first encoding that fits every byte wins, so valid UTF-8 is never read as another.
+    text = charset_normalizer.from_bytes(data, 1, 0, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if text is None or "\0" in str(text)[:4]:
+        remedy = "Save it as UTF-8."
+        raise LhcError("is not text in UTF-8, cp1252, or UTF-16 with a byte-order mark", file=file, remedy=remedy)
+    return str(text)
+
+
 def read_text(path: StrPath, *, max_bytes: int | None = MAX_BYTES) -> str:
-    """A text file as UTF-8, or as UTF-16 when its byte-order mark says so."""
+    """A whole text file."""
+    file = expanded(path)
     try:
-        if max_bytes is not None and Path(path).stat().st_size > max_bytes:
+        if max_bytes is not None and file.stat().st_size > max_bytes:
             raise LhcError(f"is larger than {max_bytes >> 20} MiB", file=path, remedy="Split it, or check the path.")
-        data = Path(path).read_bytes()
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return decode(file.read_bytes(), path)
     except OSError as error:
         raise LhcError(f"cannot be read ({error.strerror})", file=path, remedy="Check the path.") from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise LhcError("is not UTF-8 text", file=path, field=f"line {line}", remedy="Save it as UTF-8.") from None
+
+
+class _Stream(io.RawIOBase):
+    """At most `length` bytes of a stream. It has no file name, so xopen goes by the content."""
+
+    def __init__(self, stream: IO[bytes], label: StrPath, length: int = sys.maxsize) -> None:
+        self._stream, self._label, self._left = stream, label, length
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._stream.read(min(len(buffer), self._left))
+        except Exception as error:  # each decompressor has an error type of its own
+            raise _damaged(self._label, error) from None
+        buffer[: len(data)] = data
+        self._left -= len(data)
+        return len(data)
+
+
+def _damaged(label: StrPath, error: Exception) -> LhcError:
+    return LhcError(f"cannot be read: it is damaged or cut short ({error})", file=label, remedy="Copy it again.")
+
+
+@contextmanager
+def open_bytes(path: Path, label: StrPath, length: int = sys.maxsize) -> Iterator[io.BufferedReader]:
+    """A file's content, decompressed. `length` fixes the end of a file that is still growing."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise LhcError(f"cannot be read ({error.strerror})", file=label, remedy="Check the path.") from None
+    with file, xopen(io.BufferedReader(_Stream(file, label, length)), "rb", threads=0) as data:
+        yield io.BufferedReader(_Stream(data, label), 1 << 16)
+
+
+@contextmanager
+def open_json(path: Path, label: StrPath, length: int = sys.maxsize) -> Iterator[IO[str]]:
+    """JSON as a stream of text. It is always Unicode: a stray byte stays as a surrogate, for its record to report."""
+    with open_bytes(path, label, length) as data:
+        try:
+            yield io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), errors="surrogateescape")
+        except UnicodeError as error:
+            raise _damaged(label, error) from None
 
 
 def read_yaml(path: StrPath) -> Any:

@@ -1,7 +1,5 @@
 """An entry with all that it rests on, as one zip file that unpacks into a workspace of its own."""
 
-import bz2
-import gzip
 import json
 import lzma
 import re
@@ -19,6 +17,7 @@ import nbformat
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import open_bytes
 from lhc_core._util.hashing import file_digest
 from lhc_core.journal import evidence, privacy, report, summary, verification
 from lhc_core.journal.entry import own_files
@@ -231,7 +230,6 @@ _TABLES = {
     "judges": "judges: model, address, settings",
     "sessions": "sessions: the study as it was run, times, versions",
 }
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _ADDRESS = re.compile(r"https?://([\w.-]+)")
 _HOME = re.compile(r"(?:/home/|/Users/|\\+Users\\+)[\w.-]+")
 
@@ -281,8 +279,9 @@ def _texts(path: Path) -> Iterator[str]:
                 for member in archive.infolist():
                     yield from _blocks(archive.open(member))
         else:
-            yield from _blocks(_OPENERS.get(path.suffix, open)(path, "rb"))
-    except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile):
+            with open_bytes(path, path) as data:
+                yield from _blocks(data)
+    except (LhcError, OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile):
         yield from _blocks(path.open("rb"))
 
 

@@ -86,9 +86,11 @@ def test_a_table_that_cannot_be_trusted_names_the_cause(text, message):
         load(text)
 
 
-def test_other_encodings_and_formats_say_what_to_do():
-    with pytest.raises(lhc.LhcError, match="Save it as UTF-8"):
-        load("arm,task,score\na,café,1\n", encoding="cp1252")
+def test_excels_csv_on_windows():
+    assert cells(load("arm;task;score\r\nbase;Größe;0,5\r\n", encoding="cp1252")) == [["base", "Größe", 1, 0.5]]
+
+
+def test_other_formats_say_what_to_do():
     with pytest.raises(lhc.LhcError, match="Save it as CSV"):
         load("PK", "scores.xlsx")
 

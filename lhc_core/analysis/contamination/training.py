@@ -1,11 +1,7 @@
 """Training data, read one JSON Lines record at a time."""
 
-import codecs
-import gzip
-import io
 import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
@@ -13,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.workspace import StrPath, shown
+from lhc_core._util.files import open_json
+from lhc_core._util.workspace import StrPath, expanded, shown
 
 MAX_LINE = 8 * 2**20  # characters; one record's words must fit in memory
 _CHAT_KEYS = ("messages", "conversations", "conversation")
@@ -48,7 +45,7 @@ def training_files(training: StrPath | Iterable[StrPath]) -> list[Path]:
     if not given or not all(isinstance(path, str | PathLike) for path in given):
         raise LhcError("is not a path or a list of paths", field="training", remedy="Name JSON Lines files.")
     files: dict[Path, Path] = {}
-    for path in (Path(path).expanduser() for path in given):
+    for path in map(expanded, given):
         if not path.exists():
             raise LhcError("does not exist", file=shown(path), remedy="Check the path.")
         found = [path]
@@ -86,23 +83,12 @@ def read_records(files: list[Path]) -> Iterator[Record | Malformed]:
 
 def _lines(file: Path, name: str) -> Iterator[tuple[int, str]]:
     number = 0
-    try:
-        with file.open("rb") as raw:
-            data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-            wide = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            with io.TextIOWrapper(data, "utf-16" if wide else "utf-8", errors="surrogateescape") as text:
-                while line := text.readline(MAX_LINE):
-                    number += 1
-                    yield number, line if len(line) == MAX_LINE else line.removeprefix("\ufeff")
-                    while len(line) == MAX_LINE and not line.endswith("\n"):
-                        line = text.readline(MAX_LINE)
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
-        raise LhcError(
-            f"cannot be read ({getattr(error, 'strerror', None) or error})",
-            file=name,
-            field=f"after line {number}" if number else None,
-            remedy="Check that the file is whole and readable.",
-        ) from None
+    with open_json(file, name) as text:
+        while line := text.readline(MAX_LINE):
+            number += 1
+            yield number, line if len(line) == MAX_LINE else line.removeprefix("\ufeff")
+            while len(line) == MAX_LINE and not line.endswith("\n"):
+                line = text.readline(MAX_LINE)
 
 
 def _record(file: str, number: int, line: str) -> Record:

@@ -1,18 +1,15 @@
 """JSON Lines and JSON files, gzipped or not, read one record at a time and each with its line."""
 
-import codecs
-import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import open_bytes, open_json
 from lhc_core._util.workspace import shown
 
 _BLOCK = 1 << 20
@@ -23,50 +20,19 @@ class BadRecord(ValueError):
     """One record cannot be read. The others can, so the import goes on."""
 
 
-class _Prefix(io.RawIOBase):
-    """The first bytes of a file that may since have grown."""
-
-    def __init__(self, file: BinaryIO, length: int) -> None:
-        self._file, self._left = file, length
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(min(len(buffer), self._left))
-        buffer[: len(data)] = data
-        self._left -= len(data)
-        return len(data)
-
-
-@contextmanager
-def opened(path: Path, length: int) -> Iterator[Any]:
-    """The first `length` bytes of a file, unpacked if they are gzipped."""
-    try:
-        with path.open("rb") as file:
-            data = io.BufferedReader(_Prefix(file, length), _BLOCK)
-            yield gzip.GzipFile(fileobj=data) if data.peek(2).startswith(b"\x1f\x8b") else data
-    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
-        raise LhcError(f"is damaged or cut short ({error})", file=shown(path), remedy="Copy it again.") from None
-    except OSError as error:
-        raise LhcError(f"cannot be read ({error.strerror})", file=shown(path), remedy="Check the path.") from None
-
-
-def as_text(data: Any) -> TextIO:
-    wide = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return io.TextIOWrapper(data, encoding="utf-16" if wide else "utf-8-sig", errors="surrogateescape")
+def opened(path: Path, length: int) -> Any:
+    return open_bytes(path, shown(path), length)
 
 
 def is_json(path: Path, length: int) -> bool:
-    with opened(path, length) as data:
-        start = as_text(data).read(4096).lstrip()
+    with open_json(path, shown(path), length) as text:
+        start = text.read(4096).lstrip()
     return start.startswith(("{", "[")) or _named_lines(path) or path.name.endswith((".json", ".json.gz"))
 
 
 def read_json(path: Path, length: int) -> Iterator[tuple[str, Any]]:
     """Where each top-level record is, and its value: a `BadRecord` if its line is not JSON."""
-    with opened(path, length) as data:
-        text = as_text(data)
+    with open_json(path, shown(path), length) as text:
         head = text.read(_BLOCK)
         first, *others = [line for line in head.split("\n", 50) if line.strip()] or [""]
         # In a file of many objects, a second line that opens one at its margin tells lines from a spread-out object.

@@ -1,5 +1,6 @@
 """Rows of a CSV file or a DataFrame, as records."""
 
+import io
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -12,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import read_text
 from lhc_core._util.workspace import shown
 from lhc_core.importers.delimited import Table, read_table
 from lhc_core.importers.episodes.fields import NAMES, folded
-from lhc_core.importers.episodes.jsonfiles import BadRecord, as_text, opened
+from lhc_core.importers.episodes.jsonfiles import BadRecord, opened
 
 _NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
 
@@ -45,7 +47,7 @@ def read_csv(path: Path, length: int, columns: Mapping[str, str], *, as_written:
 def _a_header(path: Path, columns: Mapping[str, str], *, anything: bool) -> str:
     """One name from the header, by which that line is told from any title above it."""
     names = {folded(name) for names in (*NAMES.values(), columns.values()) for name in names}
-    with path.open("rb") as data, as_text(data) as text:
+    with io.StringIO(read_text(path, max_bytes=None), None) as text:
         lines = [[c for c in re.split(r"[,;\t|]", line) if folded(c)] for line in islice(text, 50)]
     width = min(2, max(map(len, lines), default=0))
     for cells in lines:
