@@ -2,7 +2,6 @@ from ._util.errors import LhcError as LhcError
 from ._util.errors import LhcWarning as LhcWarning
 from .agents import horizon as horizon
 from .analysis.audit.checks import audit as audit
-from .analysis.audit.episodes import audit_episodes as audit_episodes
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.contamination import overlap as overlap
@@ -14,6 +13,7 @@ from .analysis.horizon import success_by_level as success_by_level
 from .analysis.ranking import beats_all as beats_all
 from .analysis.ranking import leaderboard as leaderboard
 from .analysis.ranking import ranks as ranks
+from .analysis.reliability.checks import audit_episodes as audit_episodes
 from .analysis.reliability.rates import pass_at_k as pass_at_k
 from .analysis.reliability.rates import pass_hat_k as pass_hat_k
 from .analysis.reliability.report import reliability_report as reliability_report

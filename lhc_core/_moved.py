@@ -40,7 +40,7 @@ MODULES = {
     "diagnostics.coverage": "analysis.audit.coverage",
     "diagnostics.decomposition": "analysis.decomposition",
     "diagnostics.defaults": "analysis.selection",
-    "diagnostics.episode_audit": "analysis.audit.episodes",
+    "diagnostics.episode_audit": "analysis.reliability.checks analysis.audit.episodes",
     "diagnostics.episode_causes": "analysis.causes",
     "diagnostics.episode_labels": "analysis.cause_labels",
     "diagnostics.episode_report": "analysis.reliability.report",

@@ -10,7 +10,7 @@ from lhc_core._util.text import listed
 
 Severity = Literal["grave", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("grave", "warning", "note")
-CODES = (  # within one severity, findings are read in this order
+CODES = (  # within one severity, findings are read in this order, and then the others
     "retracted",
     "inference_mismatch",
     "prompt_drift",
@@ -19,6 +19,8 @@ CODES = (  # within one severity, findings are read in this order
     "ambiguous_identity",
     "inference_unknown",
     "indistinguishable_arms",
+    "malformed_records",
+    "infrastructure_errors",
     "unscored",
     "truncated_responses",
     "underpowered",
@@ -26,12 +28,13 @@ CODES = (  # within one severity, findings are read in this order
     "copies_gap",
     "uninformative_task",
 )
+SEVERITY_NAMES = {"grave": "critical", "warning": "warning", "note": "note"}  # as people read them
 COLUMNS = ["code", "severity", "arms", "message", "evidence", "remedy"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """grave: the result cannot be cited. warning: it changes how the result is read. note: worth knowing."""
+    """Critical (stored as "grave"): the result cannot be cited. A warning changes how it is read. A note is context."""
 
     code: str
     severity: Severity
@@ -41,17 +44,26 @@ class Finding:
 
     @property
     def message(self) -> str:
-        return f"{self.evidence} {self.remedy}"
+        return f"{self.evidence} {self.remedy}".strip()
+
+    @property
+    def critical(self) -> bool:
+        return self.severity == "grave"
 
 
-def gravest_first(found: Iterable[Finding]) -> list[Finding]:
-    """A retraction comes before everything else."""
-    return sorted(found, key=lambda f: (f.code != "retracted", SEVERITIES.index(f.severity), CODES.index(f.code)))
+def in_order(found: Iterable[Finding]) -> list[Finding]:
+    """The most severe first, and a retraction before everything else."""
+    places = {code: n for n, code in enumerate(CODES)}
+    return sorted(found, key=lambda f: (f.code != "retracted", SEVERITIES.index(f.severity), places.get(f.code, 99)))
 
 
 def as_frame(found: Iterable[Finding]) -> pd.DataFrame:
-    rows = [(f.code, f.severity, list(f.arms), f.message, f.evidence, f.remedy) for f in gravest_first(found)]
+    rows = [(f.code, f.severity, list(f.arms), f.message, f.evidence, f.remedy) for f in in_order(found)]
     return pd.DataFrame(rows, columns=COLUMNS, dtype=object)
+
+
+def from_frame(frame: pd.DataFrame) -> list[Finding]:
+    return [Finding(r.code, r.severity, tuple(r.arms), r.evidence, r.remedy) for r in frame.itertuples()]
 
 
 def arms_of(rows: pd.DataFrame) -> tuple[str, ...]:

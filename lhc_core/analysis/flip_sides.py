@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.analysis.selection import Choice, check_arm, choose_pair, main_gap, select
-from lhc_core.store.run import Run
+from lhc_core.analysis.audit.repeats import said
+from lhc_core.analysis.selection import Choice, check_arms, choose_pair, main_gap, select
+from lhc_core.store.attempts import Attempts
 
 Side = dict[str, Any]  # by aspect; an aspect that is left out takes in all its values
 GivenSide = str | int | Mapping[str, Any]
@@ -20,7 +21,7 @@ _EXAMPLE = "Give a name, or a mapping such as {'arm': NAME, 'gap': 'current', 't
 
 @dataclass(frozen=True)
 class Pair:
-    """Both sides' rows of `run.scores` for one task. `arm` and `gap` are None where the sides differ in them."""
+    """Both sides' rows of the attempt table for one task. `arm` and `gap` are None where the sides differ in them."""
 
     task: str
     category: str
@@ -35,18 +36,19 @@ class Pair:
         return [row.id for row in self.left] == [row.id for row in self.right]
 
 
-def choices(run: Run) -> dict[str, list[Any]]:
+def choices(run: Attempts) -> dict[str, list[Any]]:
     """The values that each aspect takes in this run."""
+    rows = run.attempts
     return {
-        "arm": list(run.arms),
-        "gap": list(run.responses["gap"].unique()),
-        "trial": sorted(map(int, run.responses["trial"].unique())),
+        "arm": list(run.identities),
+        "gap": list(rows["gap"].unique()),
+        "trial": sorted(map(int, rows["trial"].unique())),
         "judge": list(run.judges),
-        "run": [source.label for source in run.sources],
+        "run": list(dict.fromkeys([*(source.label for source in run.sources), *rows["source"].dropna()])),
     }
 
 
-def read_side(run: Run, given: GivenSide, field: str) -> Side:
+def read_side(run: Attempts, given: GivenSide, field: str) -> Side:
     """A bare name is whichever arm, gap, judge or run has it, and a number is a trial."""
     known = {aspect: {str(value): value for value in values} for aspect, values in choices(run).items()}
     if not isinstance(given, Mapping):
@@ -62,7 +64,7 @@ def read_side(run: Run, given: GivenSide, field: str) -> Side:
         if aspect not in ASPECTS:
             raise LhcError(f"{aspect!r} does not choose a side", field=field, remedy=suggest(aspect, ASPECTS))
         if value is not None and aspect == "arm":
-            check_arm(run, str(value))
+            check_arms(run, str(value))
         if value is not None and str(value) not in known[aspect]:
             problem = f"this run has no {aspect} {value!r}"
             raise LhcError(problem, field=field, remedy=suggest(value, known[aspect]))
@@ -81,14 +83,14 @@ def side_names(left: Side, right: Side) -> tuple[str, str]:
 
 
 def default_sides(
-    run: Run, left: GivenSide | None = None, right: GivenSide | None = None, *, gap: str | None = None
+    run: Attempts, left: GivenSide | None = None, right: GivenSide | None = None, *, gap: str | None = None
 ) -> tuple[Side, Side] | None:
     """Fill in the sides that were not given: two arms, or else two gaps, trials or judges. None if there are not two.
 
     Sides that name no gap get `gap`, or the one that matters most. The scores play no part in the choice.
     """
     a, b = ({} if side is None else read_side(run, side, name) for name, side in (("left", left), ("right", right)))
-    values, main = choices(run), gap or main_gap(run.responses)
+    values, main = choices(run), gap or main_gap(run.attempts)
     if not (a and b):
         values["gap"].sort(key=lambda name: (name != main, name != "none"))
         aspect = next((name for name in ASPECTS if len(values[name]) > 1 and (name in a | b or not a | b)), None)
@@ -105,14 +107,14 @@ def default_sides(
     return read_side(run, a, "left"), read_side(run, b, "right")
 
 
-def pair_up(run: Run, left: Side, right: Side, *, gap: Choice = None, category: Choice = None) -> list[Pair]:
+def pair_up(run: Attempts, left: Side, right: Side, *, gap: Choice = None, category: Choice = None) -> list[Pair]:
     """A pair for each task, and for each arm and gap that the sides have in common."""
     if left == right:
         raise LhcError("both sides are the same", remedy="Make them differ in arm, gap, trial, judge or run.")
     sides = [_rows(run, side, gap, category) for side in (left, right)]
     apart = {aspect for aspect in left.keys() & right.keys() if left[aspect] != right[aspect]}
     if "run" in apart:  # loading may have told namesakes apart, as NAME@FOLDER
-        sides = [rows.assign(namesake=rows["arm"].map(_without_folder)) for rows in sides]
+        sides = [rows.assign(namesake=rows["arm"].map(run.original_name)) for rows in sides]
         if len({*sides[0]["namesake"], *sides[1]["namesake"]}) == 2 and all(r["arm"].nunique() == 1 for r in sides):
             apart.add("arm")
     cells: dict[tuple[Any, ...], tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
@@ -130,16 +132,12 @@ def pair_up(run: Run, left: Side, right: Side, *, gap: Choice = None, category: 
     return pairs
 
 
-def _without_folder(arm: str) -> str:
-    return arm.rpartition("@")[0] or arm
-
-
-def _rows(run: Run, side: Side, gap: Choice, category: Choice) -> pd.DataFrame:
+def _rows(run: Attempts, side: Side, gap: Choice, category: Choice) -> pd.DataFrame:
     rows = select(run.judged_by(side.get("judge")), gap=gap, category=category)
     for aspect, column in _COLUMNS.items():
         if aspect in side:
             rows = rows[rows[column] == side[aspect]]
-    return rows
+    return rows.assign(said=said(rows))
 
 
 def _check(pairs: list[Pair]) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -9,9 +10,13 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcWarning
 from lhc_core._util.text import counted, listed
+from lhc_core.analysis.audit.checks import confounds
+from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.flip_sides import GivenSide, Pair, pair_up, read_side, side_names
-from lhc_core.analysis.selection import Choice, checked_run, names, retraction_line, select
-from lhc_core.store.run import Run, table
+from lhc_core.analysis.result import Card, Result
+from lhc_core.analysis.selection import Choice, checked_run, metric_of, names, retraction_line, select
+from lhc_core.store.attempts import Attempts
+from lhc_core.store.run import table
 
 KINDS = {
     "holds": "Hold in every trial",
@@ -28,7 +33,7 @@ COLUMNS: dict[str, Any] = {
 
 
 def flips(
-    run: Run,
+    run: Attempts,
     left: GivenSide,
     right: GivenSide,
     *,
@@ -54,12 +59,12 @@ def flips(
     return found.table if unchanged else found.table[found.table["kind"] != "unchanged"]
 
 
-class Flips:
+class Flips(Result):
     """`table` has a row for each of `pairs`, in the same order: largest first, then the unscored and the unchanged."""
 
     def __init__(
         self,
-        run: Run,
+        run: Attempts,
         left: GivenSide,
         right: GivenSide,
         *,
@@ -67,6 +72,7 @@ class Flips:
         category: Choice = None,
         metric: str = "score",
     ) -> None:
+        metric = metric_of(metric)
         self.run, self.metric, self.category = run, metric, category
         self.left, self.right = read_side(run, left, "left"), read_side(run, right, "right")
         self.names = side_names(self.left, self.right)
@@ -81,6 +87,22 @@ class Flips:
         self.pairs = [pair for _, pair in rows]
         self.table = table((row for row, _ in rows), COLUMNS)
         self.by_chance = sum(row["chance"] for row, _ in rows)  # how many would hold if the sides did not differ
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """What else differs, where the sides are two arms."""
+        arms, gaps = (
+            [self.left.get("arm"), self.right.get("arm")],
+            {row.gap for p in self.pairs for row in p.left + p.right},
+        )
+        return as_frame([] if None in arms or len(set(arms)) < 2 else confounds(self.run, *arms, gap=list(gaps)))
+
+    @property
+    def card(self) -> Card:
+        up, down = (self.table["delta"] > 0).sum(), (self.table["delta"] < 0).sum()
+        (a, b), total = self.names, self.table["delta"].count()
+        headline = f"{a} gains {up:,} and loses {down:,} of {total:,} against {b}"
+        return Card.of(headline, self.findings, "Read those that hold in every trial; the others may be chance.")
 
     @property
     def sentence(self) -> str:
@@ -130,6 +152,8 @@ def _row(pair: Pair, metric: str, varying: set[str]) -> dict[str, Any]:
     if not (a and b):
         lacks = (f"{name}: {_why_unscored(rows)}" for name, rows in sides.items() if not _scored(rows, metric))
         return row | {"kind": "unscored", "note": "; ".join(lacks) or "no response is scored by both"}
+    if len({row.task_hash for row in pair.left + pair.right if isinstance(row.task_hash, str)}) > 1:
+        return row | {"kind": "unscored", "delta": math.nan, "note": "the id names another task on each side"}
     weak = [f"{name}: {why}" for name, rows in sides.items() if (why := _why_unreplicated(rows, metric, varying))]
     if pair.same_responses:
         apart = all((x - y) * delta > 0 for x, y in zip(a, b, strict=True))
@@ -157,16 +181,16 @@ def _why_unreplicated(rows: list[Any], metric: str, varying: set[str]) -> str | 
         return "one trial"
     if _lacks_text(rows):
         return None if rows[0].arm in varying else "no text, and no score differs between trials"
-    return "identical trials" if len({row.response.strip() for row in rows}) == 1 else None
+    return "identical trials" if len({row.said.strip() for row in rows}) == 1 else None
 
 
 def _lacks_text(rows: list[Any]) -> bool:
-    return any(row.status == "ok" and not isinstance(row.response, str) for row in rows)
+    return any(row.status == "ok" and not isinstance(row.said, str) for row in rows)
 
 
-def _arms_whose_scores_vary(run: Run) -> set[str]:
+def _arms_whose_scores_vary(run: Attempts) -> set[str]:
     """Without the responses, this is the only sign that an arm's trials are not copies."""
-    distinct = run.scores.groupby(["arm", "task", "gap"])["score"].nunique()
+    distinct = run.attempts.groupby(["arm", "task", "gap"])["score"].nunique()
     return set(distinct[distinct > 1].index.get_level_values("arm"))
 
 

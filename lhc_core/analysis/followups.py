@@ -42,7 +42,7 @@ def control_study(
         )
     settings = {**(control_arm(run, candidate, base, study=study) or {}), **(changes or {})}
     arm = validate(Endpoint, {key: value for key, value in settings.items() if value is not None}, "control_settings")
-    name = f"{base.partition('@')[0]}-like-{candidate.partition('@')[0]}"
+    name = f"{run.original_name(base)}-like-{run.original_name(candidate)}"
     return known.model_copy(update={"name": f"{known.name or 'control'}-{name}", "arms": {name: arm}})
 
 
@@ -72,7 +72,7 @@ def _study_of(run: Run, arm: str, study: StrPath | None) -> Study | None:
         return Study.read(study)
     sources = set(run.responses.loc[run.responses["arm"] == arm, "source"])
     studies = [session.get("study", {}) for s in run.sources if s.label in sources for session in s.sessions]
-    recorded = [record for record in studies if arm.partition("@")[0] in record.get("arms", ())]
+    recorded = [record for record in studies if run.original_name(arm) in record.get("arms", ())]
     if not recorded:
         return None
     known = Study.read(recorded[-1])
@@ -82,7 +82,7 @@ def _study_of(run: Run, arm: str, study: StrPath | None) -> Study | None:
 
 def _written(run: Run, arm: str, study: Study | None) -> dict[str, Any]:
     """An arm as its study wrote it, or as near to that as its identity allows."""
-    spec = study.arms.get(arm.partition("@")[0]) if study else None
+    spec = study.arms.get(run.original_name(arm)) if study else None
     return spec.model_dump(exclude_defaults=True) if spec else _from_identity(run.arms[arm])
 
 

@@ -1,7 +1,7 @@
 """A coherence judge against people's labels: the sample, kappa, the confusion matrices and the miss rate."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 from lhc_core._util import workspace
 from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.findings import as_frame
+from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import checked_run, retraction_line
 from lhc_core.stats.agreement import Kappa, MissRate, cohen_kappa, confusion, miss_rate
 from lhc_core.store.jsonl import Store
@@ -48,7 +50,7 @@ def labels_of(run: Run, folders: Iterable[StrPath] = ()) -> Labels:
 
 
 def judge_misses(run: Run, labels: Labels) -> MissRate:
-    """A response counts once, however many labelled it. It is a miss if either bit is wrong.
+    """A response counts once, however many labelled it. It is a miss if its correctness or meta-awareness is wrong.
 
     While its labellers disagree it is a miss too, since the judge cannot agree with them all.
     """
@@ -63,19 +65,25 @@ def _judged(run: Run, labels: Labels) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LabelAgreement:
-    table: pd.DataFrame  # KAPPA_COLUMNS: the final labels against the judge, then labeller against labeller
+class LabelAgreement(Result):
+    table: pd.DataFrame = field()  # KAPPA_COLUMNS: the final labels against the judge, then labeller against labeller
     confusion: dict[str, pd.DataFrame]  # by bit: the label by row, and the judge by column
     misses: MissRate
     missed: pd.DataFrame  # the responses whose final label is not the judge's
-    sentence: str
+    sentence: str = field()
+    findings: pd.DataFrame = field(default_factory=lambda: as_frame([]))
+
+    @property
+    def card(self) -> Card:
+        if not self.misses.n:
+            return Card("The judge has not been checked", "caution", self.sentence, "Label a sample.")
+        headline = f"The judge disagrees with {self.misses.misses:,} of {counted(self.misses.n, 'label')}"
+        reason = f"Its true error rate may be up to {self.misses.bound:.0%}."
+        return Card(headline, "caution", reason, "Read the responses in .missed.")
 
     def to_dict(self) -> dict[str, Any]:
         counts = {bit: matrix.to_numpy().tolist() for bit, matrix in self.confusion.items()}
         return {"kappa": self.table.to_dict("records"), "confusion": counts, "miss_rate": self.misses._asdict()}
-
-    def __repr__(self) -> str:
-        return self.sentence
 
 
 def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | None = None) -> LabelAgreement:
@@ -117,6 +125,6 @@ def _said(run: Run, labels: Labels, judged: pd.DataFrame, misses: MissRate) -> I
         yield f"The labellers still disagree on {disputed}. Until settled, those count as misses."
         yield "They are left out of the judge's kappa, which may flatter it."
     if unjudged := len(labels.votes) - len(judged):
-        yield f"Left out, as the judge gave no bits: {counted(unjudged, 'labelled response')}."
+        yield f"Left out, as the judge did not score them: {counted(unjudged, 'labelled response')}."
     if skipped := len({item for item, _ in labels.skipped} - labels.votes.keys()):
         yield f"Left out, as no labeller could tell: {counted(skipped, 'response')}."

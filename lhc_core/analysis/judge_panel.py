@@ -1,6 +1,6 @@
 """A judge against itself and against other judges, and whether a verdict depends on which one is used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -9,9 +9,11 @@ import pandas as pd
 from lhc_core._util.text import listed
 from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.comparison import compare
+from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.gates.judge_checks import rejudged_scores
 from lhc_core.analysis.gates.verdicts import decide
 from lhc_core.analysis.judge_labels import BITS, KAPPA_COLUMNS
+from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import Choice, checked_run, names, retraction_line, select
 from lhc_core.stats.agreement import cohen_kappa
 from lhc_core.store.run import Run
@@ -47,16 +49,27 @@ def judge_agreement(run: Run) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class JudgeVerdicts:
-    table: pd.DataFrame  # judge, scored, of, delta, low, high, tasks, verdict; and action, with a plan
+class JudgeVerdicts(Result):
+    table: pd.DataFrame = field()  # judge, scored, of, delta, low, high, tasks, verdict; and action, with a plan
     depends: bool | None  # None: fewer than two judges have read every answer
-    sentence: str
+    sentence: str = field()
+    findings: pd.DataFrame = field(default_factory=lambda: as_frame([]))
+
+    @property
+    def card(self) -> Card:
+        if self.depends is None:
+            reason = "Only one judge has read every answer."
+            return Card(
+                "The verdict may depend on the judge", "caution", reason, "Add a second judge with lhc.rejudge."
+            )
+        if self.depends:
+            return Card(
+                "The verdict depends on the judge", "no", self.sentence, "Label a sample to see which is right."
+            )
+        return Card.of(f"All {len(self.table)} judges give one verdict", self.findings, "Label a sample to check them.")
 
     def to_dict(self) -> dict[str, Any]:
         return {"judges": self.table.to_dict("records"), "depends": self.depends}
-
-    def __repr__(self) -> str:
-        return self.sentence
 
 
 def verdict_by_judge(

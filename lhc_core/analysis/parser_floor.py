@@ -2,15 +2,16 @@
 
 import pandas as pd
 
-from lhc_core.analysis.contrast import FEWEST_TASKS, task_means
-from lhc_core.analysis.selection import score_bounds, select
+from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.selection import scales, select, task_means
 from lhc_core.analysis.settings import model_arms
 from lhc_core.generation import parser_baseline
 from lhc_core.judging import rules
-from lhc_core.stats.intervals import mean_interval
 from lhc_core.store.run import Run
 
 COLUMNS = ["category", "arm", "mean", "parser", "delta", "low", "high", "tasks", "standing"]
+_PARSER = "(the parser)"
+_STANDINGS = {"better": "above", "worse": "below"}
 
 
 def parser_floor(run: Run, *, gap: str | None = None) -> pd.DataFrame:
@@ -19,28 +20,25 @@ def parser_floor(run: Run, *, gap: str | None = None) -> pd.DataFrame:
     The parser never reads the gap, so its score on a task stands for every gap. Where the run has no parser arm but
     was scored by the rules judge, the parser is run and judged here.
     """
-    floor = _parser_scores(run)
-    least, most = score_bounds(run.scores, "score")
     rows = select(run, gap=gap)
-    rows = rows[rows["arm"].isin(model_arms(run)) & rows["task"].isin(floor.index) & (rows["status"] == "ok")]
-    records = []
+    rows = rows[rows["arm"].isin(model_arms(run)) & (rows["status"] == "ok")]
+    rows = rows.assign(floor=rows["task"].map(_parser_scores(run)).astype(float)).dropna(subset="floor")
+    records, scale = [], scales(run, "score")
     for (category, arm), own in rows.groupby(["category", "arm"], sort=False):
-        means = task_means(own, "score")
-        if floor[means.index].max() > least:
-            found = mean_interval(means - floor[means.index], bounds=(least - most, most - least))
-            standing = "above" if found.low > 0 else "below" if found.high < 0 else "not measurably different"
-            if found.n < FEWEST_TASKS and standing != "not measurably different":
-                standing = "inconclusive"  # so few tasks may all agree by chance
-            records.append((category, arm, means.mean(), floor[means.index].mean(), *found, standing))
+        if own["floor"].max() > scale[arm][0]:
+            both = pd.concat([own, own.assign(arm=_PARSER, score=own["floor"])])
+            pair = Contrast(Scores(run, both, "score", dict.fromkeys((arm, _PARSER), scale[arm])), arm, _PARSER)
+            standing = _STANDINGS.get(pair.reading, pair.reading.replace("_", " "))
+            records.append((category, arm, *pair.tasks[["a", "b"]].mean(), *pair.found[:3], len(pair.tasks), standing))
     return pd.DataFrame(records, columns=COLUMNS)
 
 
 def _parser_scores(run: Run) -> pd.Series:
-    scored = run.scores[run.scores["status"] == "ok"]
+    scored = run.attempts.query("status == 'ok'")
     is_model = scored["arm"].isin(model_arms(run))
     judges = set(scored.loc[is_model, "judge"])
     if len(own := scored[~is_model & scored["judge"].isin(judges)]):
-        return task_means(own, "score")
+        return task_means(own, "score").set_index("task")["mean"]
     grades = {
         task.id: rules.grade(task, parser_baseline.answer([turn.model_dump() for turn in task.setup]))
         for task in (run.tasks.values() if judges == {"rules"} else ())

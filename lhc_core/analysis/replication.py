@@ -8,18 +8,17 @@ import pandas as pd
 
 from lhc_core.analysis.audit.inference import differing_settings, severity_of
 from lhc_core.analysis.audit.repeats import decoding, repeats_of, telling_texts
-from lhc_core.analysis.contrast import paired_means
+from lhc_core.analysis.contrast import Contrast, Scores
 from lhc_core.analysis.decomposition import reruns_of
-from lhc_core.analysis.selection import score_bounds
+from lhc_core.analysis.selection import select
 from lhc_core.analysis.settings import model_arms
-from lhc_core.stats.intervals import mean_interval
-from lhc_core.store.run import Run
+from lhc_core.store.attempts import Attempts
 
 _SPREAD = ["arm", "gap", "tasks", "trials", "mean", "trial_sd", "flips", "var_task", "var_trial", "var_residual"]
 _REPEATS = ["arm", "decoding", "protocol", "prompts", "identical", "responses", "effective_n", "repeating"]
 
 
-def repeat_summary(run: Run) -> pd.DataFrame:
+def repeat_summary(run: Attempts) -> pd.DataFrame:
     """A row per model whose trials have text to compare.
 
     same_process and across_processes are the shares of pairs of trials with identical text, short answers aside.
@@ -27,25 +26,29 @@ def repeat_summary(run: Run) -> pd.DataFrame:
     """
     records = []
     for arm in model_arms(run):
-        rows = run.responses[run.responses["arm"] == arm]
+        rows = select(run, arms=arm)
         if (seen := repeats_of(rows)).cells:
             process = _processes(run, arm, rows)
             texts = telling_texts(rows).assign(process=process).dropna(subset="process")
             keys = (["gap", "task", *more] for more in ([], ["text"], ["process"], ["process", "text"]))
             pairs, agreeing, pairs_within, agreeing_within = (_pairs(texts, key) for key in keys)
-            head = (arm, decoding(run.arms[arm]), _protocol(rows, process), seen.cells, seen.identical)
+            head = (arm, decoding(run.identities[arm]), _protocol(rows, process), seen.cells, seen.identical)
             shares = _share(agreeing_within, pairs_within), _share(agreeing - agreeing_within, pairs - pairs_within)
             records.append((*head, seen.responses, seen.distinct, seen.found, seen.agreement, *shares))
     return pd.DataFrame(records, columns=[*_REPEATS, "same_text", "same_process", "across_processes"])
 
 
-def _processes(run: Run, arm: str, rows: pd.DataFrame) -> pd.Series:
-    restarted = (run.arms[arm].get("server") or {}).get("fresh_server_restart_per_trial")  # as LHC's scorecards say it
+def _processes(run: Attempts, arm: str, rows: pd.DataFrame) -> pd.Series:
+    restarted = (run.identities[arm].get("server") or {}).get(
+        "fresh_server_restart_per_trial"
+    )  # as LHC's scorecards say it
     return rows["process"].fillna(rows["trial"].astype(str)) if restarted else rows["process"]
 
 
 def _protocol(rows: pd.DataFrame, process: pd.Series) -> str:
-    cells = rows.assign(process=process)[rows["status"] == "answered"].groupby(["gap", "task"])["process"]
+    cells = rows.assign(process=process)[~rows["status"].isin(["no_answer", "error"])].groupby(["gap", "task"])[
+        "process"
+    ]
     if cells.count().sum() < cells.size().sum():
         return "not recorded"
     distinct = cells.nunique()
@@ -61,9 +64,9 @@ def _share(part: int, whole: int) -> float:
     return part / whole if whole else math.nan
 
 
-def _grids(run: Run) -> dict[tuple[str, str], pd.DataFrame]:
+def _grids(run: Attempts) -> dict[tuple[str, str], pd.DataFrame]:
     """The scores of each model and gap, tasks by trials, wherever there are two trials or more."""
-    scores = run.scores[(run.scores["status"] == "ok") & run.scores["arm"].isin(model_arms(run))]
+    scores = select(run, arms=model_arms(run)).query("status == 'ok'")
     groups = scores.groupby(["arm", "gap"], sort=False)
     return {
         key: rows.pivot(index="task", columns="trial", values="score")
@@ -72,13 +75,13 @@ def _grids(run: Run) -> dict[tuple[str, str], pd.DataFrame]:
     }
 
 
-def trial_means(run: Run) -> pd.DataFrame:
+def trial_means(run: Attempts) -> pd.DataFrame:
     """arm, gap, trial and mean, over the tasks that are scored in every trial."""
     records = [(*key, *item) for key, grid in _grids(run).items() for item in grid.dropna().mean().dropna().items()]
     return pd.DataFrame(records, columns=["arm", "gap", "trial", "mean"])
 
 
-def trial_spread(run: Run) -> pd.DataFrame:
+def trial_spread(run: Attempts) -> pd.DataFrame:
     """A row per model and gap, over the tasks that are scored in every trial.
 
     trial_sd is the SD of the trials' means, and flips counts the tasks whose score differs between trials. The three
@@ -104,7 +107,7 @@ def _components(values: np.ndarray) -> tuple[float, float, float]:
     return max(by_task.var(ddof=1) - residual / trials, 0), max(by_trial.var(ddof=1) - residual / tasks, 0), residual
 
 
-def flipping_tasks(run: Run) -> pd.DataFrame:
+def flipping_tasks(run: Attempts) -> pd.DataFrame:
     """arm, gap, task and its scores by trial, for each task whose score differs between trials; widest first."""
     records = [
         (*key, task, float(np.nanmax(row) - np.nanmin(row)), " ".join("-" if np.isnan(x) else f"{x:g}" for x in row))
@@ -115,23 +118,22 @@ def flipping_tasks(run: Run) -> pd.DataFrame:
     return table[table["range"] > 0].sort_values("range", ascending=False, kind="stable", ignore_index=True)
 
 
-def rerun_differences(run: Run) -> pd.DataFrame:
-    """A row per pair of arms that are two runs of one model, with no grave difference recorded between them.
+def rerun_differences(run: Attempts) -> pd.DataFrame:
+    """A row per pair of arms that are two runs of one model, with no critical difference recorded between them.
 
     same_text is the share of the first's answers that the second also gave, to the same prompt.
     """
-    least, most = score_bounds(run.scores, "score")
-    records = []
-    for a, b in combinations(model_arms(run), 2):
-        if b not in reruns_of(run, a):
+    records, reruns = [], {arm: reruns_of(run, arm) for arm in model_arms(run)}
+    for a, b in combinations(reruns, 2):
+        if b not in reruns[a]:
             continue
-        rows = run.responses[run.responses["arm"].isin([a, b])]
+        rows = select(run, arms=[a, b])
         if any(severity_of(name) == "grave" for name in differing_settings(run, rows)):
             continue
-        first, second = (run.scores[run.scores["arm"] == arm] for arm in (a, b))
-        found = mean_interval(paired_means(first, second, "score")["delta"], bounds=(least - most, most - least))
+        first, second = (rows[rows["arm"] == arm] for arm in (a, b))
+        pair = Contrast(Scores.of(run, rows, "score"), a, b)
         ours, theirs = (side[["task", "gap", "response"]].dropna().to_numpy().tolist() for side in (first, second))
         asked, said = {(task, gap) for task, gap, _ in theirs}, set(map(tuple, theirs))
         same = [(task, gap, text) in said for task, gap, text in ours if (task, gap) in asked]
-        records.append((a, b, *found, _share(sum(same), len(same))))
+        records.append((a, b, *pair.found[:3], len(pair.tasks), _share(sum(same), len(same))))
     return pd.DataFrame(records, columns=["a", "b", "delta", "low", "high", "tasks", "same_text"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from lhc_core._util.text import printable
+from lhc_core.analysis.findings import from_frame
 from lhc_core.stats.intervals import Interval
 
 if TYPE_CHECKING:
@@ -28,6 +29,15 @@ class Card:
     label: str = ""  # such as "tuned − base = +68.0 pp (95% interval +50.1 to +81.3)"
     percent: bool = False  # whether the interval is of shares, which are drawn as percentages
     zero: bool = True  # whether it is a difference, which is drawn against zero
+
+    @classmethod
+    def of(cls, headline: str, findings: pd.DataFrame, next_step: str, **drawn: Any) -> "Card":
+        """Trusted as far as the most severe finding allows. Its remedy, if it is critical, is the next step."""
+        worst = next((finding for finding in from_frame(findings) if finding.severity != "note"), None)
+        if worst is None:
+            return cls(headline, "yes", "", next_step, **drawn)
+        trust, step = ("no", worst.remedy) if worst.critical else ("caution", next_step)
+        return cls(headline, trust, worst.evidence, step or next_step, **drawn)  # type: ignore[arg-type]
 
 
 class Result:

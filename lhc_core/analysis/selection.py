@@ -2,40 +2,58 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.intervals import Bounds
-from lhc_core.store import retractions
-from lhc_core.store.run import METRICS, Run
+from lhc_core.store.attempts import METRICS, Attempts
 
 Choice = str | Sequence[str] | None
+TASK_GAP = ["task", "gap"]
 LHC_SCALE, UNIT_SCALE = (0.0, 2.0), (0.0, 1.0)
+_HARDEST_FIRST = ("current", "neutral", "placeholder", "none")
+A = TypeVar("A", bound=Attempts)
 
 
 def names(choice: Choice) -> list[str]:
     return [] if choice is None else list(choice) if pd.api.types.is_list_like(choice) else [choice]  # type: ignore[list-item]
 
 
-def checked_run(run: Run, judge: str | None = None) -> Run:
-    if not isinstance(run, Run):
-        raise LhcError(f"is a {type(run).__name__}, not a Run", field="run", remedy="Pass what lhc.load returns.")
+def checked_run(run: A, judge: str | None = None) -> A:
+    if not isinstance(run, Attempts):
+        problem = f"is a {type(run).__name__}, not a Run or Episodes"
+        raise LhcError(problem, field="run", remedy="Pass what lhc.load returns.")
     return run.judged_by(judge)
 
 
-def check_arm(run: Run, name: str) -> None:
-    if isinstance(name, str) and name in run.arms:
-        return
-    if namesakes := [arm for arm in run.arms if arm.startswith(f"{name}@")]:
-        problem = f"{name!r} names {len(namesakes)} arms that are not known to be the same"
-        raise LhcError(problem, field="arm", remedy=f"Choose from: {', '.join(namesakes)}.")
-    raise LhcError(f"{name!r} is not in this run", field="arm", remedy=suggest(name, run.arms))
+def check_arms(run: Attempts, *arms: str | None) -> None:
+    known = run.identities
+    for name in arms:
+        if name is None or (isinstance(name, str) and name in known):
+            continue
+        if namesakes := [arm for arm in known if run.original_name(arm) == name]:
+            problem = f"{name!r} names {len(namesakes)} arms that are not known to be the same"
+            raise LhcError(problem, field="arm", remedy=f"Choose from: {', '.join(namesakes)}.")
+        raise LhcError(f"{name!r} is not in this run", field="arm", remedy=suggest(name, known))
+
+
+def metric_of(name: str) -> str:
+    """The attempt table's column for a metric. An episode's success is its correctness."""
+    if name not in (known := [*METRICS, "gds", "success"]):
+        raise LhcError(f"{name!r} is not a metric", field="metric", remedy=suggest(name, known))
+    return "correctness" if name == "success" else name
+
+
+def headline_metric(rows: pd.DataFrame) -> str:
+    """Correctness, wherever every score comes with it."""
+    return "correctness" if (rows["correctness"].notna() | rows["score"].isna()).all() else "score"
 
 
 def select(
-    run: Run,
+    run: Attempts,
     *,
     arms: Choice = None,
     gap: Choice = None,
@@ -43,15 +61,13 @@ def select(
     task: Choice = None,
     metric: str = "score",
 ) -> pd.DataFrame:
-    """The rows of `run.scores` for these arms, gaps, categories and tasks. None is all of them."""
-    if metric not in METRICS:
-        raise LhcError(f"{metric!r} is not a metric", field="metric", remedy=suggest(metric, METRICS))
-    rows = run.scores
-    for arm in names(arms):
-        check_arm(run, arm)
+    """The rows of the attempt table for these arms, gaps, categories and tasks. None is all of them."""
+    rows = every = run.attempts
+    metric = metric_of(metric)
+    check_arms(run, *names(arms))
     for column, choice in {"gap": gap, "category": category, "task": task}.items():
         if choice is not None:
-            known = list(dict.fromkeys([*run.scores[column].unique(), *run.missing.get(column, ())]))
+            known = list(dict.fromkeys([*every[column].unique(), *run.missing.get(column, ())]))
             for name in names(choice) or [""]:
                 if name not in known:
                     raise LhcError(f"{name!r} is not in this run", field=column, remedy=suggest(name, known))
@@ -62,32 +78,34 @@ def select(
     return rows
 
 
-def score_bounds(rows: pd.DataFrame, metric: str) -> Bounds:
-    """The least and most that a score could be. A table does not say, so its own values have to."""
-    scores = rows["score"].dropna()
-    if metric != "score" or scores.empty:
-        return LHC_SCALE if metric == "score" else UNIT_SCALE
-    low, high = min(0.0, float(scores.min())), max(0.0, float(scores.max()))
-    if low < 0 or high > 2:
-        return low, high
-    return LHC_SCALE if high > 1 or rows["meta_awareness"].notna().any() else UNIT_SCALE
+def scales(run: Attempts, metric: str) -> dict[str, Bounds]:
+    """The least and most that each arm could score. A table does not say, so the values in its sources have to."""
+    if metric != "score":
+        return dict.fromkeys(run.identities, UNIT_SCALE)
+    rows = run.attempts
+    sources = rows.groupby("source", dropna=False).agg(
+        low=("score", "min"), high=("score", "max"), judged=("meta_awareness", "count")
+    )
+    used = rows[["arm", "source"]].drop_duplicates().join(sources, on="source")
+    seen = used.groupby("arm").agg({"low": "min", "high": "max", "judged": "sum"}).reindex(list(run.identities))
+
+    def scale(low: float, high: float, judged: float) -> Bounds:
+        if low < 0 or high > 2:
+            return min(0.0, low), max(0.0, high)
+        return UNIT_SCALE if high <= 1 and not judged else LHC_SCALE
+
+    return {arm: scale(*values) for arm, *values in seen.itertuples()}
 
 
-def scale_of(run: Run, arms: Iterable[str], metric: str) -> Bounds:
-    """The bounds of these arms' scores, as shown by all the scores in their sources."""
-    rows = run.scores[["arm", "source", *METRICS]]
-    return score_bounds(rows[rows["source"].isin(rows.loc[rows["arm"].isin(list(arms)), "source"].unique())], metric)
+def retraction_line(run: Attempts, arms: Iterable[str]) -> str | None:
+    return " ".join(run.retraction_lines(arms)) or None
 
 
-def retraction_line(run: Run, arms: Iterable[str]) -> str | None:
-    """What has to be said first about these arms, if a source of theirs was retracted."""
-    if not any(source.retractions for source in run.sources):
-        return None
-    used = set(run.responses.loc[run.responses["arm"].isin(list(arms)), "source"])
-    return " ".join(retractions.line(s.label, r) for s in run.sources if s.label in used for r in s.retractions) or None
-
-
-_HARDEST_FIRST = ("current", "neutral", "placeholder", "none")
+def task_means(rows: pd.DataFrame, metric: str, by: Sequence[str] = ()) -> pd.DataFrame:
+    """The mean of each task (within `by`) and its cluster. A gap with more trials does not weigh more."""
+    keys = list(dict.fromkeys([*by, "task"]))
+    cells = rows.groupby(list(dict.fromkeys([*keys, "gap"]))).agg(mean=(metric, "mean"), cluster=("cluster", "first"))
+    return cells.dropna(subset="mean").groupby(keys).agg({"mean": "mean", "cluster": "first"}).reset_index()
 
 
 def main_gap(rows: pd.DataFrame) -> str | None:
@@ -97,29 +115,28 @@ def main_gap(rows: pd.DataFrame) -> str | None:
     return next((gap for gap in (*_HARDEST_FIRST, *widest) if gap in widest), None)
 
 
-def shared_scores(run: Run, arms: Collection[str]) -> pd.DataFrame:
+def shared_scores(run: Attempts, arms: Collection[str]) -> pd.DataFrame:
     """The scored responses of these arms, to the prompts that are scored for every one of them."""
-    rows = run.scores[run.scores["arm"].isin(arms) & (run.scores["status"] == "ok")]
+    rows = run.attempts.query("status == 'ok'")
+    rows = rows[rows["arm"].isin(arms)]
     return rows[rows.groupby(["task", "gap"])["arm"].transform("nunique") == max(len(arms), 2)]
 
 
 def choose_pair(
-    run: Run, candidate: str | None = None, base: str | None = None, *, without: Collection[str] = ()
+    run: Attempts, candidate: str | None = None, base: str | None = None, *, without: Collection[str] = ()
 ) -> tuple[str, str] | None:
     """A candidate and its base, from what is recorded and never from the scores. None if there are not two arms.
 
     Two arms of one model come first; the candidate is the one with an adapter, or else the later one.
     """
-    for given in (candidate, base):
-        if given is not None:
-            check_arm(run, given)
+    check_arms(run, candidate, base)
     if candidate is not None and base is not None:
         return candidate, base
-    arms = [arm for arm in run.arms if arm in (candidate, base, *model_arms(run)) and arm not in without]
+    arms = [arm for arm in run.identities if arm in (candidate, base, *model_arms(run)) and arm not in without]
     pairs = [pair for first, second in combinations(arms, 2) for pair in ((second, first), (first, second))]
 
     def fit(pair: tuple[str, str]) -> tuple[bool, ...]:
-        tuned, plain = (run.arms[arm] for arm in pair)
+        tuned, plain = (run.identities[arm] for arm in pair)
         models = [str(identity.get("model") or "").casefold() for identity in (tuned, plain)]
         return (
             bool(models[0]) and models[0] == models[1],

@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lhc_core._util.text import listed
-from lhc_core.store.run import Identity, Run
+from lhc_core.store.attempts import Attempts, Identity
 
 UNKNOWN = "(not recorded)"
 WEIGHTS = ("model", "revision", "adapter", "quantisation")
 SERVING = ("provider", "backend", "backend_version", "system_prefix", "sampling", "server")
+AGENT = ("scaffold", "scaffold_version", "protocol")  # like the weights, these are what an agent study compares
 _STUDY_KEYS = ("temperature", "top_p", "max_tokens")
 # mlx-lm's server selects an adapter by this field of the request, which therefore names weights.
 _ADAPTER_IN_BODY = "sampling.extra_body.adapters"
@@ -23,24 +25,25 @@ def is_model(identity: Identity) -> bool:
     return identity.get("backend") != "parser"
 
 
-def model_arms(run: Run, arms: Iterable[str] | None = None) -> list[str]:
-    return [arm for arm in (run.arms if arms is None else arms) if is_model(run.arms[arm])]
+def model_arms(run: Attempts, arms: Iterable[str] | None = None) -> list[str]:
+    known = run.identities
+    return [arm for arm in (known if arms is None else arms) if is_model(known[arm])]
 
 
 def names_weights(setting: str) -> bool:
-    return setting in (*WEIGHTS, _ADAPTER_IN_BODY, _WINDOW)
+    return setting in (*WEIGHTS, *AGENT, _ADAPTER_IN_BODY, _WINDOW)
 
 
-def settings_table(run: Run, arms: Iterable[str]) -> pd.DataFrame:
+def settings_table(run: Attempts, arms: Iterable[str]) -> pd.DataFrame:
     """A row per setting (`sampling.temperature`) and a column per arm. Values are text, or UNKNOWN."""
-    flat = {arm: dict(_flatten(run.arms[arm])) for arm in arms}
+    known = run.identities
+    flat = {arm: dict(_flatten(known[arm])) for arm in arms}
     names: list[str] = []
     for field in (*WEIGHTS, *SERVING):
         inner = {name: None for values in flat.values() for name in values if name.startswith(f"{field}.")}
         names += inner or [field]
-    columns = {
-        arm: [values.get(name) or _absent(run.arms[arm], name) for name in names] for arm, values in flat.items()
-    }
+    names += [field for field in AGENT if any(field in values for values in flat.values())]
+    columns = {arm: [values.get(name) or _absent(known[arm], name) for name in names] for arm, values in flat.items()}
     return pd.DataFrame(columns, index=names, dtype=object)
 
 
@@ -59,11 +62,20 @@ def contrast(setting: str, groups: Mapping[str, list[str]]) -> str:
     return f"{setting} is {listed(sides, most=4, separator=' against ')}"
 
 
-def same_weights(table: pd.DataFrame, a: str, b: str) -> bool:
-    """Whether two columns of a settings table name one model, with no recorded difference in its weights."""
-    weights = table.loc[[name for name in table.index if names_weights(name) and name != _WINDOW], [a, b]]
-    differs = (weights[a] != weights[b]) & (weights != UNKNOWN).all(axis=1)
-    return UNKNOWN not in weights.loc["model"].tolist() and not differs.any()
+def told_apart(table: pd.DataFrame) -> np.ndarray:
+    """For every two columns of a settings table, whether a setting is known to differ between them."""
+    apart = np.zeros((table.shape[1],) * 2, dtype=bool)
+    for values in table.to_numpy():
+        codes, known = pd.factorize(values)[0], values != UNKNOWN
+        apart |= (codes[:, None] != codes) & known[:, None] & known
+    return apart
+
+
+def same_weights(table: pd.DataFrame) -> pd.DataFrame:
+    """For every two arms, whether they name one model, with no recorded difference in its weights."""
+    weights = table.loc[[name for name in table.index if names_weights(name) and name != _WINDOW]]
+    named = table.loc["model"].to_numpy() != UNKNOWN
+    return pd.DataFrame(~told_apart(weights) & named[:, None] & named, table.columns, table.columns)
 
 
 def _flatten(identity: Identity) -> Iterator[tuple[str, str]]:
@@ -78,7 +90,7 @@ def _flatten(identity: Identity) -> Iterator[tuple[str, str]]:
         else:
             yield name, _text(value)
 
-    for field in (*WEIGHTS, *SERVING):
+    for field in (*WEIGHTS, *SERVING, *AGENT):
         if field in identity:
             yield from walk(field, identity[field])
 

@@ -8,8 +8,9 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.findings import Finding
 from lhc_core.stats.intervals import Interval
+from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, Attempts
 
-_METRICS = {"score": "score", "correctness": "correctness", "meta_awareness": "meta-awareness"}
+METRICS = {"score": "score", "correctness": "correctness", "meta_awareness": "meta-awareness", "gds": "GDS"}
 _METHODS = {"default": "", "t": " t", "percentile": " percentile", "task_trial": " task-and-trial"}
 _FINDINGS = {
     "inference_mismatch": "the arms were not served or judged alike",
@@ -19,10 +20,10 @@ _FINDINGS = {
     "prompt_drift": "the arms were given different prompts",
     "context_truncated": "a server cut prompts short",
     "truncated_responses": "responses were cut short",
+    "malformed_records": "some records could not be read",
     "retracted": "a result from this data was retracted",
 }
 _DOUBTS = ("inference_unknown", "ambiguous_identity")  # these leave a confound possible; the others show one
-HOLES = {"no_answer": "non-answer", "error": "failed request", "unscored": "unscored response"}
 
 
 def number(value: float, sign: str = "+") -> str:
@@ -37,16 +38,35 @@ def figures(found: Interval, level: float, method: str = "default") -> str:
     return f"{number(found.estimate)}, {level * 100:g}%{_METHODS[method]} interval {ends}"
 
 
-def judges(rows: pd.DataFrame) -> str:
+def difference(a: str, b: str, found: Interval, *, percent: bool, level: float = 0.95) -> str:
+    """Such as 'tuned − base = +68.0 pp (95% interval +50.1 to +81.3)'."""
+    estimate, low, high = (f"{round(100 * x, 1) + 0.0:+.1f}" if percent else number(x) for x in found[:3])
+    ends = "no interval" if math.isnan(found.low) else f"{level * 100:g}% interval {low} to {high}"
+    return f"{a} − {b} = {estimate}{' pp' if percent else ''} ({ends})"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% unless it is."""
+    share = min(max(share, 0.0), 1.0)
+    digits = next((n for n in range(5) if 0 < round(share * 100, n) < 100), 0)
+    return f"{share:.{digits}%}"
+
+
+def judges(run: Attempts, rows: pd.DataFrame) -> str:
     names = rows["judge"].dropna().unique()
-    worded = ("the rules judge (patterns, no model)" if name.split("@")[0] == "rules" else name for name in names)
+    worded = ("the rules judge (patterns, no model)" if run.is_rules(name) else name for name in names)
     return " and ".join(dict.fromkeys(worded)) or "no judge"
 
 
-def scope(metric: str, n: int, gaps: Sequence[str], categories: Sequence[str], judge: str) -> str:
-    named = [gap for gap in gaps if gap != "unrecorded"]
+def scope(metric: str, n: int, clusters: int, gaps: Sequence[str], categories: Sequence[str], judge: str) -> str:
+    named = [gap for gap in gaps if gap != UNRECORDED]
     parts = [
-        f"{_METRICS[metric]} over {counted(n, f'{listed(categories)} task'.strip())}",
+        f"{METRICS[metric]} over {counted(n, f'{listed(categories)} task'.strip())}"
+        + (f" in {counted(clusters, 'cluster')}" if clusters < n else ""),
         f"gap{'s' if len(named) > 1 else ''} {listed(named)}" if named else "",
         f"scored by {judge}",
     ]
@@ -67,18 +87,16 @@ def faults(findings: Iterable[Finding]) -> str:
     return "; ".join(dict.fromkeys(_FINDINGS.get(f.code, f.code.replace("_", " ")) for f in findings))
 
 
-def confounding(grave: Sequence[Finding]) -> str:
-    verb = "may be" if all(finding.code in _DOUBTS for finding in grave) else "is"
-    return f"the comparison {verb} confounded: {faults(grave)}"
+def confounding(critical: Sequence[Finding]) -> str:
+    verb = "may be" if all(finding.code in _DOUBTS for finding in critical) else "is"
+    return f"the comparison {verb} confounded: {faults(critical)}"
 
 
-def holes(rows: pd.DataFrame, kinds: Iterable[str]) -> str:
+def missing_scores(rows: pd.DataFrame, kinds: Iterable[str], noun: str) -> str:
     """Such as '3 non-answers of tuned and 1 failed request of base'."""
     counts = rows[rows["status"].isin(list(kinds))].groupby(["status", "arm"]).size()
-    nouns = HOLES | {"unjudged": "unjudged response"}
-    return listed(
-        (f"{counted(n, nouns[status])} of {arm}" for (status, arm), n in counts.items()), most=8, separator=" and "
-    )
+    parts = (f"{counted(n, MISSING_SCORES[status].format(noun))} of {arm}" for (status, arm), n in counts.items())
+    return listed(parts, most=8, separator=" and ")
 
 
 def unpaired(cells: pd.DataFrame, paired_tasks: pd.Index, paired_gaps: Sequence[str]) -> list[str]:

@@ -17,7 +17,7 @@ from lhc_core.store.run import Run
 
 
 def _rows(run: Run, arms: list[str]) -> pd.DataFrame:
-    return run.responses[run.responses["arm"].isin(arms)]
+    return run.attempts[run.attempts["arm"].isin(arms)]
 
 
 def answer(run: Run, whole: Comparison, parts: Parts, matched: Comparison | None) -> str:
@@ -51,7 +51,7 @@ def settings(run: Run, arms: list[str]) -> pd.DataFrame:
     """The arms' settings side by side, with a reading of each for the first arm against the last."""
     rows = _rows(run, arms)
     table = inference.observed_settings(run, rows).reindex(columns=arms, fill_value=UNKNOWN)
-    table.loc["judge"] = inference.judges_of(run, rows).reindex(arms, fill_value=UNKNOWN)
+    table.loc["judge"] = inference.judges_of(rows).reindex(arms, fill_value=UNKNOWN)
     confounds = inference.differing_settings(run, _rows(run, [arms[0], arms[-1]]))
 
     def reading(name: str) -> str:

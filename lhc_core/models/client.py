@@ -14,6 +14,7 @@ import tenacity
 
 from lhc_core.models.faults import Rejected, RenameMaxTokens, ServerDied, Stopped, Transient, classify
 from lhc_core.models.replies import Reply, read_reply
+from lhc_core.store.attempts import RENAMED_LIMIT
 from lhc_core.study import Endpoint
 from lhc_core.tasks.schema import Message
 
@@ -145,7 +146,7 @@ class Client:
         except (ValueError, RecursionError):
             body = None
         if isinstance(body, dict) and not body.get("error"):
-            adjustments = "max_tokens was sent as max_completion_tokens" if renamed else None
+            adjustments = RENAMED_LIMIT if renamed else None
             return read_reply(body, latency=time.perf_counter() - started, adjustments=adjustments)
         fault = classify(status, text.replace(f"{Path.home()}/", "~/"), headers, request, self.field)
         if not isinstance(fault, RenameMaxTokens):

@@ -1,6 +1,7 @@
 """The one table that every analysis reads. A response and an episode are both an attempt by an arm at a task."""
 
 from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -15,6 +16,7 @@ METRICS = ["correctness", "meta_awareness", "score"]
 UNRECORDED = "unrecorded"  # the gap or category of an attempt whose source does not give one
 UNRECORDED_JUDGE = "an unrecorded judge"
 ENVIRONMENT = "the environment"  # the judge of our own episodes
+RENAMED_LIMIT = "max_tokens was sent as max_completion_tokens"  # a stored value of `adjustments`
 MISSING_SCORES = {  # every status but ok, with the name of one such attempt
     "no_answer": "non-answer",
     "error": "failed request",
@@ -52,10 +54,17 @@ def attempt_table(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**filled)[list(dict.fromkeys([*ATTEMPT_COLUMNS, *rows]))]
 
 
+def with_text(rows: pd.DataFrame) -> pd.DataFrame:
+    """The attempts that gave an answer, scored or not, of which the text was kept."""
+    return rows[~rows["status"].isin(["no_answer", "error"]) & rows["response"].notna()]
+
+
 class Attempts:
     """What a `Run` and `Episodes` have in common, which is all that most analyses need."""
 
     noun: ClassVar[str]  # of one attempt
+    prompts: Any = MappingProxyType({})  # messages, by the key in the column `prompt`, where they are known
+    tasks: Any = MappingProxyType({})  # likewise, by id
     if TYPE_CHECKING:  # fields or properties of each subclass
         attempts: Any  # DataFrame of ATTEMPT_COLUMNS
         missing: Any  # DataFrame of CELL: planned, and never asked

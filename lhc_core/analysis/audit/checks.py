@@ -1,70 +1,75 @@
-"""`audit`: every check, on one run."""
+"""`audit`: every check, on a Run or Episodes. A check that lacks its data finds nothing."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import pandas as pd
 
 from lhc_core._util.workspace import StrPath
-from lhc_core.analysis.audit import coverage, inference, repeats, similarity, texts
-from lhc_core.analysis.findings import Finding, arms_of, as_frame, gravest_first
-from lhc_core.analysis.selection import Choice, check_arm, names
+from lhc_core.analysis.audit import coverage, episodes, inference, repeats, similarity, texts
+from lhc_core.analysis.findings import Finding, arms_of, as_frame, in_order
+from lhc_core.analysis.selection import Choice, check_arms, names
 from lhc_core.analysis.settings import model_arms
 from lhc_core.importers import load
 from lhc_core.store import retractions
-from lhc_core.store.run import Run
+from lhc_core.store.attempts import Attempts
+from lhc_core.store.episodes import Episodes
+
+Loadable: TypeAlias = Attempts | StrPath | Sequence[StrPath]
 
 
-def audit(
-    *runs: Run | StrPath | Sequence[StrPath], arms: Sequence[str] | None = None, judge: str | None = None
-) -> pd.DataFrame:
-    """What stands between these results and a claim: a row per finding, gravest first.
+def audit(*runs: Loadable, arms: Sequence[str] | None = None, judge: str | None = None) -> pd.DataFrame:
+    """What stands between these results and a claim: a row per finding, the most severe first.
 
-    `runs` is a Run, or anything that `lhc.load` reads. `arms` leaves the other arms out of every check. The columns
-    are code, severity (grave, warning or note), arms and message; the message is the evidence, then the remedy.
+    `runs` is a Run, Episodes, or anything that `lhc.load` reads. `arms` leaves the other arms out of every check. The
+    columns are code, severity, arms and message; the message is the evidence, then the remedy. A severity is "grave"
+    (critical: the result cannot be cited), "warning" or "note".
     """
-    run = loaded(*runs, judge=judge)
-    chosen = list(run.arms) if arms is None else names(arms)
-    for arm in chosen:
-        check_arm(run, arm)
-    models = model_arms(run, chosen)
-    rows = run.responses[run.responses["arm"].isin(chosen)]
-    scores = run.scores[run.scores["arm"].isin(chosen)]
-    model_rows, model_scores = rows[rows["arm"].isin(models)], scores[scores["arm"].isin(models)]
-    return as_frame(
-        [
-            *design_findings(run, rows),
-            *similarity.indistinguishable_arms(run, model_rows),
-            *texts.degenerate_responses(run, model_rows),
-            *texts.copies_gap(run, model_rows),
-            *coverage.unscored(run, scores, chosen),
-            *coverage.underpowered(model_scores),
-            *coverage.uninformative_tasks(model_scores),
-        ]
-    )
+    return as_frame(findings_of(loaded(*runs, judge=judge), arms))
 
 
-def loaded(*runs: Run | StrPath | Sequence[StrPath], judge: str | None) -> Run:
-    if len(runs) == 1 and isinstance(runs[0], Run):
+def findings_of(run: Attempts, arms: Sequence[str] | None = None) -> Iterator[Finding]:
+    chosen = list(run.identities) if arms is None else names(arms)
+    check_arms(run, *chosen)
+    every = run.attempts
+    rows = every[every["arm"].isin(chosen)]
+    models = rows[rows["arm"].isin(model_arms(run, chosen))]
+    yield from design_findings(run, rows)
+    yield from similarity.indistinguishable_arms(run, models)
+    yield from texts.degenerate_responses(models, among=every)
+    yield from texts.copies_gap(run, models)
+    yield from coverage.unscored(run, rows, chosen)
+    yield from coverage.underpowered(run, models)
+    yield from coverage.uninformative_tasks(run, models)
+    if isinstance(run, Episodes):
+        yield from episodes.log_findings(run, run.outcomes[run.outcomes["arm"].isin(chosen)])
+
+
+def loaded(*runs: Loadable, judge: str | None) -> Attempts:
+    if len(runs) == 1 and isinstance(runs[0], Attempts):
         return runs[0].judged_by(judge)
     return load(*runs, judge=judge)
 
 
-def confounds(run: Run, a: str, b: str, *, gap: Choice = None, category: Choice = None) -> list[Finding]:
-    """The grave findings and warnings about arms `a` and `b` on these gaps and categories, gravest first."""
-    rows = run.responses[run.responses["arm"].isin([a, b])]
-    for column, choice in {"gap": gap, "category": category}.items():
+def confounds(run: Attempts, a: str, b: str, *, gap: Choice = None, category: Choice = None) -> list[Finding]:
+    """The critical findings and warnings about arms `a` and `b` on these gaps and categories."""
+    rows = run.attempts
+    for column, choice in {"arm": [a, b], "gap": gap, "category": category}.items():
         if choice is not None:
             rows = rows[rows[column].isin(names(choice))]
-    return gravest_first(finding for finding in design_findings(run, rows) if finding.severity != "note")
+    return in_order(finding for finding in design_findings(run, rows) if finding.severity != "note")
 
 
-def design_findings(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
-    """Faults in how these rows of `run.responses` came about, whatever their scores are."""
+def design_findings(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
+    """Faults in how these attempts came about, whatever their scores are."""
+    labels = [source.label for source in run.sources]
     for source in run.sources:
         for record in source.retractions:
-            if arms := arms_of(rows[rows["source"] == source.label]):
+            if arms := arms_of(rows[(rows["source"] == source.label) | ~rows["source"].isin(labels)]):
                 yield _retracted(source.label, record, arms)
-    yield from inference.mixed_judges(run, rows)
+    if isinstance(run, Episodes):
+        yield from episodes.malformed_records(run, arms_of(rows))
+    yield from inference.mixed_judges(rows)
     models = rows[rows["arm"].isin(model_arms(run))]
     if models.empty:
         return

@@ -1,109 +1,113 @@
-"""Is there enough to go on? `unscored`, `underpowered` and `uninformative_task`."""
+"""Is there enough to go on? `unscored`, `infrastructure_errors`, `underpowered` and `uninformative_task`."""
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import pairwise
 
 import pandas as pd
 
 from lhc_core._util.text import counted, listed
+from lhc_core.analysis.contrast import WORTHWHILE, Contrast, Scores
 from lhc_core.analysis.findings import Finding, arms_of
-from lhc_core.analysis.selection import main_gap, score_bounds
-from lhc_core.stats.intervals import mean_interval
-from lhc_core.stats.power import detectable_effect, planning_sd, tasks_needed
-from lhc_core.store.run import Run
+from lhc_core.analysis.selection import headline_metric, main_gap, scales, task_means
+from lhc_core.stats.power import tasks_needed
+from lhc_core.stats.verdict import DIRECTED, FEWEST
+from lhc_core.store.attempts import UNRECORDED, Attempts
 
-MANY_UNSCORED = 0.1  # of one arm's planned responses
-WORTHWHILE = 0.1  # of the scale: 0.20 of LHC's two points
-FEWEST_TO_PLAN = 6  # tasks; the spread of fewer says nothing of how many are needed
-FEWEST_ALIKE = 8  # responses to one task, before it says something that all are right or all wrong
+MANY_UNSCORED = 0.1  # of one arm's planned attempts
+FEWEST_ALIKE = 8  # attempts at one task, before it says something that all are right or all wrong
 
-_HOLES = {
-    "no_answer": ("with no answer", "For non-answers, raise max_tokens or turn reasoning off."),
-    "error": ("failed", "Run the sweep again to retry failed requests."),
-    "unscored": ("with no verdict from the judge", "Ask the judge again with lhc.rejudge."),
-    "unjudged": ("not yet judged", "Finish the judging with lhc.rejudge."),
-    "missing": ("never asked", "Run the sweep again to finish it."),
+_MISSING = {  # by the kind of attempt and its status: the finding's code, what happened, and the remedy
+    "response": {
+        "no_answer": ("unscored", "with no answer", "For non-answers, raise max_tokens or turn reasoning off."),
+        "error": ("unscored", "failed", "Run the sweep again to retry failed requests."),
+        "unscored": ("unscored", "with no verdict from the judge", "Ask the judge again with lhc.rejudge."),
+        "unjudged": ("unscored", "not yet judged", "Finish the judging with lhc.rejudge."),
+        "missing": ("unscored", "never asked", "Run the sweep again to finish it."),
+    },
+    "episode": {
+        "error": ("infrastructure_errors", "died of an infrastructure error", "Run them again."),
+        "unscored": ("unscored", "with no outcome", "Score them, or give their outcomes with outcomes=."),
+    },
 }
 
 
-def unscored(run: Run, scores: pd.DataFrame, arms: list[str]) -> Iterator[Finding]:
-    missing = run.missing.loc[run.missing["arm"].isin(arms), ["arm"]].assign(status="missing")
-    planned = pd.concat([scores[["arm", "status"]], missing])
-    holes = planned[planned["status"] != "ok"]
-    if holes.empty:
-        return
-    totals, lost = planned["arm"].value_counts(), holes["arm"].value_counts()
-    parts = []
-    for arm, n in lost.items():
-        kinds = holes.loc[holes["arm"] == arm, "status"].value_counts()
-        parts.append(f"{arm} {n:,} of {totals[arm]:,} ({', '.join(f'{k:,} {_HOLES[s][0]}' for s, k in kinds.items())})")
-    yield Finding(
-        "unscored",
-        "grave" if (lost / totals).max() >= MANY_UNSCORED else "warning",
-        tuple(lost.index),
-        f"Some responses have no score and are left out of the means: {listed(parts, separator='; ')}. "
-        "If they were the hard ones, the means are too high.",
-        " ".join(_HOLES[status][1] for status in holes["status"].unique()),
-    )
+def unscored(run: Attempts, rows: pd.DataFrame, arms: list[str]) -> Iterator[Finding]:
+    """Scores are seldom missing at random: long attempts have more time to fail. So this gives both extremes."""
+    kinds = _MISSING["response"] | _MISSING[run.noun]
+    unasked = run.missing[run.missing["arm"].isin(arms)].assign(status="missing")
+    planned = pd.concat([rows, unasked], ignore_index=True) if len(unasked) else rows
+    totals, missing = planned["arm"].value_counts(), planned[planned["status"] != "ok"]
+    for code, lost in missing.groupby(missing["status"].map(lambda status: kinds[status][0]), sort=False):
+        counts, statuses = lost["arm"].value_counts(), lost.groupby("arm")["status"]
+        reasons = statuses.agg(lambda own: ", ".join(f"{n:,} {kinds[s][1]}" for s, n in own.value_counts().items()))
+        parts = (f"{arm} {n:,} of {totals[arm]:,} ({reasons[arm]})" for arm, n in counts.items())
+        evidence = f"Some {run.noun}s have no score and are left out of the means: {listed(parts, separator='; ')}. "
+        evidence += _extremes(pd.concat([rows[(rows["status"] == "ok") & rows["arm"].isin(counts.index)], lost]))
+        if len(errors := lost["error"].dropna().tolist()):
+            evidence += f" Most often: {' '.join(max(errors[:200], key=errors.count).split())[:200].rstrip('.')}."
+        remedy = " ".join(kinds[status][2] for status in lost["status"].unique())
+        severity = "grave" if (counts / totals).max() >= MANY_UNSCORED else "warning"
+        yield Finding(code, severity, tuple(counts.index), evidence, remedy)
 
 
-def underpowered(scores: pd.DataFrame) -> Iterator[Finding]:
-    """Pairs of arms that show no difference, on too few tasks to show a worthwhile one."""
-    scores = scores[scores["status"] == "ok"]
-    if scores["arm"].nunique() < 2:
+def _extremes(rows: pd.DataFrame) -> str:
+    if headline_metric(rows) != "correctness":
+        return "If they were the hard ones, the means are too high."
+    filled = (rows.assign(correctness=rows["correctness"].fillna(value)) for value in (0, 1))
+    low, high = (task_means(own, "correctness", ["arm"]).groupby("arm")["mean"].mean() for own in filled)
+    ranges = listed(f"{arm} {low[arm]:.1%} to {high[arm]:.1%}" for arm in arms_of(rows))
+    return f"Had they all been wrong, or all right, accuracy would be: {ranges}."
+
+
+def underpowered(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
+    """Neighbours in the ranking that show no difference, on too few tasks to show a worthwhile one."""
+    rows = rows[rows["status"] == "ok"]
+    if rows["arm"].nunique() < 2:
         return
-    gap = main_gap(scores)
-    least, most = score_bounds(scores, "score")
-    span = most - least
-    means = scores[scores["gap"] == gap].pivot_table(index="task", columns="arm", values="score", sort=False)
+    gap = main_gap(rows)
+    scores = Scores.of(run, rows[rows["gap"] == gap], "score")
     weak = []
-    for a, b in combinations(means, 2):
-        deltas = (means[a] - means[b]).dropna()
-        interval = mean_interval(deltas, bounds=(-span, span))
-        if interval.n == 0 or interval.low > 0 or interval.high < 0:
-            continue
-        if interval.n == 1:
-            weak.append((math.inf, a, b, "unknown, on a single task"))
-            continue
-        sd = planning_sd(deltas, bounds=(-span, span))
-        if (detectable := detectable_effect(sd=sd, n=interval.n)) > WORTHWHILE * span:
-            text = f"{detectable:.2f} on {interval.n} tasks"
-            if interval.n >= FEWEST_TO_PLAN:
-                text += f" ({WORTHWHILE * span:.2f} needs {tasks_needed(WORTHWHILE * span, sd=sd):,})"
-            weak.append((detectable, a, b, text))
+    for a, b in pairwise(scores.cells.mean().dropna().sort_values(kind="stable").index):
+        pair = Contrast(scores, *sorted((a, b), key=scores.cells.columns.get_loc))
+        worthwhile, n = WORTHWHILE * pair.span, pair.found.n
+        if n == 1:
+            weak.append((math.inf, worthwhile, pair.a, pair.b, f"unknown, on a single {pair.unit}"))
+        elif n and pair.reading not in DIRECTED and pair.detectable > worthwhile:
+            needs = f" ({worthwhile:.2f} needs {tasks_needed(worthwhile, sd=pair.sd):,})" if n >= FEWEST else ""
+            text = f"{pair.detectable:.2f} on {counted(n, pair.unit)}{needs}"
+            weak.append((pair.detectable, worthwhile, pair.a, pair.b, text))
     if weak:
-        parts = (f"for {a} and {b}, {text}" for _, a, b, text in sorted(weak, reverse=True))
+        weak.sort(reverse=True)
+        parts = (f"for {a} and {b}, {text}" for _, _, a, b, text in weak)
+        involved = {arm for pair in weak for arm in pair[2:4]}
         yield Finding(
             "underpowered",
             "warning",
-            tuple(arm for arm in means if any(arm in pair[1:3] for pair in weak)),
-            f"A real difference of {WORTHWHILE * span:.2f} could well be missed on gap {gap}. The smallest that is "
-            f"found four times in five: {listed(parts, most=3, separator='; ')}.",
+            tuple(arm for arm in arms_of(rows) if arm in involved),
+            f"A real difference of {weak[0][1]:.2f} could well be missed{f' on gap {gap}' * (gap != UNRECORDED)}. "
+            f"The minimum detectable effect (80% power): {listed(parts, most=3, separator='; ')}.",
             "Do not read 'no difference' as 'equal'. More tasks help far more than more trials.",
         )
 
 
-def uninformative_tasks(scores: pd.DataFrame) -> Iterator[Finding]:
-    """Tasks on which every response of every arm is right, or every one wrong."""
-    scores = scores[scores["status"] == "ok"]
-    if scores["arm"].nunique() < 2:
+def uninformative_tasks(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
+    """Tasks on which every attempt of every arm is right, or every one wrong."""
+    rows = rows[rows["status"] == "ok"]
+    if rows["arm"].nunique() < 2:
         return
-    metric = "correctness" if scores["correctness"].notna().all() else "score"
-    worst, best = score_bounds(scores, metric)
-    tasks = scores.groupby("task").agg(
-        n=(metric, "size"), arms=("arm", "nunique"), least=(metric, "min"), most=(metric, "max")
-    )
-    seen = tasks[(tasks["n"] >= FEWEST_ALIKE) & (tasks["arms"] > 1)]
-    kinds = {"wrong": seen.index[seen["most"] == worst], "right": seen.index[seen["least"] == best]}
-    if parts := [
-        f"all {word} on {counted(len(ids), 'task')} ({listed(ids)})" for word, ids in kinds.items() if len(ids)
-    ]:
+    metric = headline_metric(rows)
+    worst, best = (rows["arm"].map({arm: s[end] for arm, s in scales(run, metric).items()}) for end in (0, 1))
+    marked = rows.assign(wrong=rows[metric] == worst.min(), right=rows[metric] == best.max())
+    tasks = marked.groupby("task").agg({"trial": "size", "arm": "nunique", "wrong": "all", "right": "all"})
+    seen = tasks[(tasks["trial"] >= FEWEST_ALIKE) & (tasks["arm"] > 1)]
+    kinds = {word: seen.index[seen[word]] for word in ("wrong", "right") if seen[word].any()}
+    if parts := [f"all {word} on {counted(len(ids), 'task')} ({listed(ids)})" for word, ids in kinds.items()]:
         yield Finding(
             "uninformative_task",
             "note",
-            arms_of(scores),
-            f"Some of the {len(tasks)} tasks do not tell these arms apart by {metric}: the responses are "
+            arms_of(rows),
+            f"Some of the {len(tasks)} tasks do not tell these arms apart by {metric}: the {run.noun}s are "
             f"{', and '.join(parts)}.",
             "Read the rubric of a task that nobody passes. Replace tasks only for the next study, never for this one.",
         )

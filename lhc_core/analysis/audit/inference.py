@@ -1,17 +1,15 @@
 """Were the arms served alike? `inference_mismatch`, `inference_unknown`, `ambiguous_identity` and `prompt_drift`."""
 
-import math
 from collections.abc import Iterator
-from itertools import combinations
 from urllib.parse import urlsplit
 
+import numpy as np
 import pandas as pd
 
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.findings import SEVERITIES, Finding, Severity, arms_of, tally
-from lhc_core.analysis.settings import UNKNOWN, contrast, known_values, names_weights, settings_table
-from lhc_core.store.attempts import UNRECORDED_JUDGE
-from lhc_core.store.run import Identity, Run
+from lhc_core.analysis.settings import UNKNOWN, contrast, known_values, names_weights, settings_table, told_apart
+from lhc_core.store.attempts import RENAMED_LIMIT, UNRECORDED_JUDGE, Attempts, Identity
 
 # These change the arithmetic or the random draws, but not what the model is asked to do.
 _SLIGHT = (
@@ -25,7 +23,7 @@ _SLIGHT = (
 )
 
 
-def mismatches(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def mismatches(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     """Settings that are known to differ between arms. The model and the adapter are meant to."""
     differing = differing_settings(run, rows)
     for severity in ("grave", "warning"):
@@ -43,21 +41,18 @@ def mismatches(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
         yield Finding("inference_mismatch", severity, arms, evidence, remedy)
 
 
-def mixed_judges(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def mixed_judges(rows: pd.DataFrame) -> Iterator[Finding]:
     """Arms that were scored by different judges. This holds for the parser baseline as for a model."""
-    judges = judges_of(run, rows)
+    judges = judges_of(rows)
     if len(groups := known_values(judges)) > 1:
         evidence = f"The arms were not scored alike: {contrast('the judge', groups)}."
         remedy = "Score every arm with one judge: lhc.rejudge, then judge=."
         yield Finding("inference_mismatch", "grave", tuple(judges.index[judges != UNKNOWN]), evidence, remedy)
 
 
-def judges_of(run: Run, rows: pd.DataFrame) -> pd.Series:
+def judges_of(rows: pd.DataFrame) -> pd.Series:
     """The judges of each arm, as text."""
-    judges = {source.label: run.judge or source.judge for source in run.sources}
-    recorded = {label: judge for label, judge in judges.items() if judge != UNRECORDED_JUDGE}
-    sources = rows[["arm", "source"]].drop_duplicates()
-    return _values_by_arm(sources.assign(judge=sources["source"].map(recorded)), "judge")
+    return _values_by_arm(rows.assign(judge=rows["judge"].mask(rows["judge"] == UNRECORDED_JUDGE)), "judge")
 
 
 def _values_by_arm(rows: pd.DataFrame, column: str) -> pd.Series:
@@ -69,17 +64,17 @@ def severity_of(setting: str) -> Severity:
     return "warning" if setting in _SLIGHT else "grave"
 
 
-def observed_settings(run: Run, rows: pd.DataFrame) -> pd.DataFrame:
+def observed_settings(run: Attempts, rows: pd.DataFrame) -> pd.DataFrame:
     """The settings table of the arms in `rows`, with what their responses add to it."""
-    table = settings_table(run, arms_of(rows))
-    senders = rows["host"].where(rows["arm"].isin([arm for arm in table if _served_by_sender(run.arms[arm])]))
+    table, known = settings_table(run, arms_of(rows)), run.identities
+    senders = rows["host"].where(rows["arm"].isin([arm for arm in table if _served_by_sender(known[arm])]))
     for name, values in {"provider named in replies": rows["provider"], "host": senders}.items():
         if values.notna().any():
             table.loc[name] = _values_by_arm(rows[["arm"]].assign(value=values), "value")
     return table
 
 
-def differing_settings(run: Run, rows: pd.DataFrame) -> dict[str, dict[str, list[str]]]:
+def differing_settings(run: Attempts, rows: pd.DataFrame) -> dict[str, dict[str, list[str]]]:
     """For each setting that confounds a comparison, the arms that have each of its values."""
     table = observed_settings(run, rows)
     one_model = len(known_values(table.loc["model"])) == 1
@@ -122,7 +117,7 @@ def adjusted_requests(rows: pd.DataFrame) -> Iterator[Finding]:
     """Requests that had to differ from the study, because the server refused them as written."""
     answered = rows[rows["status"] != "error"]
     if not (changed := answered.dropna(subset="adjustments")).empty:
-        renamed = changed["adjustments"].str.fullmatch(r"max_tokens [\w ]* max_completion_tokens").all()
+        renamed = (changed["adjustments"] == RENAMED_LIMIT).all()
         severity: Severity = "note" if renamed else "warning"  # another name for one limit changes nothing
         yield Finding(
             "inference_mismatch",
@@ -134,12 +129,12 @@ def adjusted_requests(rows: pd.DataFrame) -> Iterator[Finding]:
         )
 
 
-def unknowns(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def unknowns(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     """Settings that were not recorded, and so cannot be called equal."""
     groups: dict[Severity, dict[str, list[str]]] = {severity: {} for severity in SEVERITIES}
-    arms = arms_of(rows)
+    arms, known = arms_of(rows), run.identities
     for arm in arms:
-        identity = run.arms[arm]
+        identity = known[arm]
         absent = [f for f in ("provider", "backend", "system_prefix", "sampling", "server") if f not in identity]
         lacks = ({"provider", "backend"} <= set(absent)) + ("system_prefix" in absent) + ("sampling" in absent)
         severity: Severity = "note" if lacks == 0 else "grave" if lacks > 1 and len(arms) > 1 else "warning"
@@ -159,33 +154,29 @@ def unknowns(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
         yield Finding("inference_unknown", severity, involved, evidence, remedy)
 
 
-def ambiguous_identities(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def ambiguous_identities(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     """Arms that report one model, with no recorded difference between them."""
-    table = settings_table(run, arms_of(rows))
+    table, known = settings_table(run, arms_of(rows)), run.identities
     replies = rows.dropna(subset="served_model").groupby("arm")["served_model"].unique()
     by_model: dict[str, list[str]] = {}
     for arm in table:
-        identity = run.arms[arm]
+        identity = known[arm]
         # Behind an endpoint, the reply's word counts: some servers answer with one model whatever is asked for.
         heard = replies.get(arm, []) if identity.get("provider") != "local" else []
         if model := heard[0] if len(heard) == 1 else identity.get("model"):
             by_model.setdefault(str(model).casefold(), []).append(arm)
     rest = table.drop("model")
     for model, group in by_model.items():
-        alike = [
-            (a, b)
-            for a, b in combinations(group, 2)
-            if not any(x != y and UNKNOWN not in (x, y) for x, y in zip(rest[a], rest[b], strict=True))
-        ]
-        if not (arms := tuple(arm for arm in group if any(arm in pair for pair in alike))):
+        alike = np.triu(~told_apart(rest[group]), 1)
+        if not (arms := tuple(np.array(group, dtype=object)[(alike | alike.T).any(axis=0)])):
             continue
-        some = listed((f"{a} from {b}" for a, b in alike), most=3, separator=", or ")
-        which = "them apart" if len(alike) == math.comb(len(arms), 2) else some
+        some = listed((f"{group[a]} from {group[b]}" for a, b in np.argwhere(alike)), most=3, separator=", or ")
+        which = "them apart" if 2 * alike.sum() == len(arms) * (len(arms) - 1) else some
         evidence = f"{listed(arms)} report one model, {model[:120]}, and nothing recorded tells {which}."
         if table.loc["model", list(arms)].nunique() > 1:
             remedy = "They asked for different models: check that the server did not answer with the same one."
             yield Finding("ambiguous_identity", "grave", arms, evidence, remedy)
-        elif all({"provider", "sampling"} <= run.arms[arm].keys() for arm in arms):
+        elif all({"provider", "sampling"} <= known[arm].keys() for arm in arms):
             remedy = "Unless you meant to compare an arm with itself, give each its own model or adapter."
             yield Finding("ambiguous_identity", "warning", arms, evidence, remedy)
         else:

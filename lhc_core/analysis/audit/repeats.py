@@ -8,12 +8,13 @@ import pandas as pd
 
 from lhc_core._util.text import listed
 from lhc_core.analysis.findings import Finding, Severity
-from lhc_core.store.run import Identity, Run
+from lhc_core.store.attempts import Attempts, Identity, with_text
 
 SHORT = 40  # characters; independent samples of a shorter answer agree often
 MOSTLY = 0.5  # of the pairs of trials; LHC's sampled 8B models repeat a longer answer in 6% at most
 COPIED = 0.9  # of all pairs, or of one pair's tasks on one gap, of which there must be at least FEWEST_COPIED
 FEWEST_COPIED = 6
+_SAID = ["response", "actions_hash"]
 COLD = 0.3  # at this temperature or below, a healthy server often repeats itself
 
 
@@ -38,14 +39,19 @@ class Repeats:
         return self.throughout or bool(self.copies)
 
 
+def said(rows: pd.DataFrame) -> pd.Series:
+    """Equal for two attempts that are the same: the text of a response, or the hash of all that an agent did."""
+    return rows["response"].where(rows["response"].notna(), rows["actions_hash"])
+
+
 def _repeated_texts(rows: pd.DataFrame) -> pd.DataFrame:
     """One arm's answers to the prompts that it answered more than once, with a number in place of each text."""
-    rows = rows[(rows["status"] == "answered") & rows["response"].notna()]
+    rows = with_text(rows.assign(response=said(rows)))
     rows = rows[rows.duplicated(["gap", "task"], keep=False)]
     ids: dict[str, int] = {}  # pandas cannot hash text that holds lone surrogates
     return rows[["gap", "task", "trial"]].assign(
         text=[ids.setdefault(text, len(ids)) for text in rows["response"]],
-        length=[len(text.strip()) for text in rows["response"]],
+        length=[SHORT if text == hashed else len(text.strip()) for text, hashed in rows[_SAID].to_numpy()],
     )
 
 
@@ -110,14 +116,19 @@ _READINGS: dict[str, tuple[Severity, str]] = {
         "warning",
         "The model may simply be sure of its wording. More tasks would add more than these trials.",
     ),
+    "acted": (  # a sound agent may well solve a task the same way twice
+        "warning",
+        "pass^k then only repeats pass@1, and shows no reliability. Check the temperature, seeds and caching.",
+    ),
     "sampled": ("grave", f"Sampling was asked for, so the server or a cache is repeating itself. {_RESTART}"),
     "unknown": ("grave", f"The spread between them says nothing of how a second run would come out. {_RESTART}"),
 }
 
 
-def pseudo_replication(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def pseudo_replication(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     groups: dict[str, dict[str, str]] = {}
-    for arm, own in rows.groupby("arm", sort=False):
+    known, repeated = run.identities, rows.duplicated(["arm", "gap", "task"], keep=False)
+    for arm, own in rows[repeated].groupby("arm", sort=False):
         seen = repeats_of(own)
         if not seen.found:
             continue
@@ -129,11 +140,11 @@ def pseudo_replication(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
             )
         else:
             what = f"{seen.agreement:.0%} of pairs of trials have the same text"
-        kind = decoding(run.arms[arm])
+        kind = decoding(known[arm]) if own["response"].notna().any() else "acted"
         if kind in ("sampled", "unknown") and seen.agreement < COPIED and not seen.copies:
             kind = "unvaried"
         groups.setdefault(kind, {})[arm] = (
-            f"{arm}: {what}, so the effective n is {seen.distinct:,} responses, not {seen.responses:,} "
+            f"{arm}: {what}, so the effective n is {seen.distinct:,} {run.noun}s, not {seen.responses:,} "
             f"({seen.distinct / seen.cells:.1f} a prompt)"
         )
     for kind, parts in groups.items():

@@ -4,55 +4,58 @@ The measure is the Jaccard similarity of the sets of words in two responses to o
 its mean between two arms. Near 0, an arm's answers are no more like its own than like the other's.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from lhc_core._util.hashing import derive_seed
 from lhc_core._util.text import listed
 from lhc_core.analysis.findings import Finding, arms_of
+from lhc_core.analysis.selection import select
 from lhc_core.analysis.settings import same_weights, settings_table
-from lhc_core.stats.intervals import mean_interval
-from lhc_core.store.run import Run
+from lhc_core.stats.verdict import FEWEST
+from lhc_core.store.attempts import Attempts, with_text
 
 ALIKE = 0.05  # the whole interval must lie below this
-FEWEST_TASKS = 6
 FEWEST_WORDS = 5  # different models give the same short answer
 MOST_PROMPTS = 400  # more would cost time, and narrow the interval very little
 MOST_TRIALS = 5
-COLUMNS = ["a", "b", "within", "between", "difference", "low", "high", "tasks"]
 
 
-def text_likeness(run: Run, arms: Sequence[str] | None = None, *, gaps: Sequence[str] | None = None) -> pd.DataFrame:
+def text_likeness(
+    run: Attempts, arms: Sequence[str] | None = None, *, gaps: Sequence[str] | None = None
+) -> pd.DataFrame:
     """A row per pair of arms with prompts in common: the two similarities, and their difference over tasks."""
-    rows = run.responses[run.responses["arm"].isin(run.arms if arms is None else arms)]
-    return _likeness(rows if gaps is None else rows[rows["gap"].isin(gaps)])
+    return _likeness(select(run, arms=arms, gap=gaps))
 
 
 def _likeness(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows[(rows["status"] == "answered") & rows["response"].notna()]
+    """All pairs at once, from running sums over the clusters."""
+    rows = with_text(rows)
     rows = rows[rows.groupby(["arm", "task", "gap"]).cumcount() < MOST_TRIALS]
-    arms = arms_of(rows)
-    membership = rows["arm"].to_numpy()[:, None] == np.array(arms, dtype=object)
-    texts = rows["response"].to_numpy()
-    prompts = rows.groupby(["task", "gap"]).indices
-    chosen = sorted(prompts, key=lambda key: derive_seed(*key))[:MOST_PROMPTS]
-    similar = np.array([_similarities(texts[prompts[key]], membership[prompts[key]]) for key in chosen])
-    tasks = np.array([task for task, _ in chosen], dtype=object)
-    records = []
-    for i, j in combinations(range(len(arms)), 2):
-        cells = pd.DataFrame({"within": (similar[:, i, i] + similar[:, j, j]) / 2, "between": similar[:, i, j]})
-        by_task = cells.where(cells["between"].notna()).groupby(tasks).mean().dropna()
-        if len(by_task):
-            # Student's interval, as for any continuous measure; the default's allowance for ties is meant for scores.
-            differences = (by_task["within"] - by_task["between"]).to_numpy()
-            interval = mean_interval(differences, bounds=(-1, 1), method="t")
-            if np.ptp(differences) == 0:
-                interval = interval._replace(low=interval.estimate, high=interval.estimate)
-            records.append((arms[i], arms[j], *by_task.mean(), *interval))
-    return pd.DataFrame(records, columns=COLUMNS)
+    arms, texts = np.array(arms_of(rows), dtype=object), rows["response"].to_numpy()
+    membership = pd.factorize(rows["arm"])[0][:, None] == np.arange(len(arms))
+    prompts, clusters = rows.groupby(["task", "gap"]).indices, defaultdict(list)
+    for key in sorted(prompts, key=lambda key: derive_seed(*key))[:MOST_PROMPTS]:
+        clusters[rows["cluster"].iloc[prompts[key][0]]].append(prompts[key])
+    a, b = np.triu_indices(len(arms), 1)
+    sums = np.zeros((4, len(a)))
+    for own in clusters.values():
+        similar = np.array([_similarities(texts[places], membership[places]) for places in own])
+        both = ~np.isnan(similar[:, a, b])
+        cells = np.where(both, [(similar[:, a, a] + similar[:, b, b]) / 2, similar[:, a, b]], 0)
+        within, between = cells.sum(axis=1) / np.maximum(both.sum(axis=0), 1)
+        sums += [both.any(axis=0), within, between, (within - between) ** 2]
+    seen = sums[0] > 0
+    n, (within, between, square) = sums[0, seen], sums[1:, seen] / sums[0, seen]
+    # Student's interval, as for any continuous measure; the default's allowance for ties is meant for scores.
+    gap, freedom = within - between, np.where(n > 1, n - 1, np.nan)
+    half = special.stdtrit(freedom, 0.975) * np.sqrt(np.maximum(square - gap**2, 0) / freedom)
+    figures = {"within": within, "between": between, "difference": gap, "low": gap - half, "high": gap + half}
+    return pd.DataFrame({"a": arms[a[seen]], "b": arms[b[seen]], **figures, "tasks": n.astype(int)})
 
 
 def _similarities(texts: np.ndarray, membership: np.ndarray) -> np.ndarray:
@@ -77,17 +80,11 @@ def _similarities(texts: np.ndarray, membership: np.ndarray) -> np.ndarray:
     return means
 
 
-def indistinguishable_arms(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
-    table = settings_table(run, arms_of(rows))
-    alike = [
-        pair
-        for pair in _likeness(rows).itertuples(index=False)
-        if pair.tasks >= FEWEST_TASKS
-        and pair.high < ALIKE
-        and pair.high < pair.within / 4  # else the arms share too few words, even with themselves, for it to tell
-        and not same_weights(table, pair.a, pair.b)
-    ]
-    if alike:
+def indistinguishable_arms(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
+    pairs, same = _likeness(rows), same_weights(settings_table(run, arms_of(rows)))
+    differ = ~same.to_numpy()[same.index.get_indexer(pairs["a"]), same.index.get_indexer(pairs["b"])]
+    telling = pairs["high"] < pairs["within"] / 4  # else the arms share too few words, even with themselves
+    if alike := list(pairs[differ & telling & (pairs["tasks"] >= FEWEST) & (pairs["high"] < ALIKE)].itertuples()):
         parts = (
             f"{p.a} and {p.b} (word overlap {p.within:.3f} within an arm and {p.between:.3f} between them; "
             f"difference {p.difference:.3f}, at most {p.high:.4f})"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lhc_core._util.text import listed
 from lhc_core.analysis.findings import Finding, Severity, arms_of, place, tally
-from lhc_core.store.run import Run
+from lhc_core.store.attempts import Attempts, with_text
 
 RUNAWAY = 20_000  # characters, and also RUNAWAY_RATIO times the median response
 RUNAWAY_RATIO = 10
@@ -22,15 +22,11 @@ _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffd]")
 _SENTENCE_END = re.compile(r"[.!?]\s|[.!?]$|\n")
 
 
-def _with_text(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[(rows["status"] == "answered") & rows["response"].notna()]
-
-
-def degenerate_responses(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
-    rows = _with_text(rows)
+def degenerate_responses(rows: pd.DataFrame, *, among: pd.DataFrame) -> Iterator[Finding]:
+    rows = with_text(rows)
     if rows.empty:
         return
-    longest = max(RUNAWAY, RUNAWAY_RATIO * _with_text(run.responses)["response"].map(len).median())
+    longest = max(RUNAWAY, RUNAWAY_RATIO * with_text(among)["response"].map(len).median())
     faults = pd.Series([_fault(text, longest) for text in rows["response"]], index=rows.index, dtype=object).dropna()
     if len(faults):
         hits = rows.loc[faults.index]
@@ -52,15 +48,15 @@ def _fault(text: str, longest: float) -> str | None:
         if len(zlib.compress(data, 1)) < LOOP_RATIO * len(data):
             return "stuck in a loop"
     if len(text) >= longest:
-        return "ran away"
+        return "did not stop"
     if len(_UNREADABLE.findall(text)) >= FEWEST_UNREADABLE:
         return "with control or broken characters"
     return None
 
 
-def copies_gap(run: Run, rows: pd.DataFrame) -> Iterator[Finding]:
+def copies_gap(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     """Responses that are, in good part, sentences of the gap that the task itself does not hold."""
-    rows = _with_text(rows)
+    rows = with_text(rows)
     gapped = rows[(rows["gap_end"] > rows["gap_start"]).fillna(False)]
     texts = gapped["response"].to_numpy()
     copied = []

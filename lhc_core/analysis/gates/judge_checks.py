@@ -21,6 +21,7 @@ from lhc_core.analysis.gates.measures import NoInput, Reading
 from lhc_core.analysis.gates.plans import TOLERANCE, Gate
 from lhc_core.analysis.judge_labels import judge_misses, labels_of
 from lhc_core.stats.agreement import miss_rate
+from lhc_core.store.attempts import Attempts
 from lhc_core.store.jsonl import is_run_folder
 from lhc_core.store.run import Run
 
@@ -84,8 +85,10 @@ def _read_json(path: StrPath) -> Any:
         raise LhcError(f"is not JSON ({error})", file=shown(path), remedy="Name an audit's .json file.") from None
 
 
-def rejudged_scores(run: Run) -> pd.DataFrame:
+def rejudged_scores(run: Attempts) -> pd.DataFrame:
     """A row per response that the run's own judge was asked about again: arm, first and again."""
+    if not isinstance(run, Run):
+        return pd.DataFrame(columns=["arm", "first", "again"])
     later = run.judgements[(run.judgements["repeat"] > 0) & (run.judgements["status"] == "ok")]
     later = later.sort_values("repeat").drop_duplicates(["response_id", "judge"])  # asking a third time undoes nothing
     first = run.scores[run.scores["status"] == "ok"].rename(columns={"score": "first", "id": "response_id"})
@@ -100,7 +103,7 @@ def labelled_sample(run: Run, folders: Iterable[StrPath] = ()) -> tuple[int, int
 
 @dataclass(frozen=True)
 class JudgeChecks:
-    run: Run
+    run: Attempts
     audits: list[Audit]
     label_folders: list[StrPath]  # labels of imported responses have no run folder to lie in
     arms: list[str]  # those with a role
@@ -135,7 +138,7 @@ class JudgeChecks:
         return Reading(float(shifts.max()), f"{size}; {(sample['again'] != sample['first']).sum()} changed")
 
     def _enough(self, gate: Gate, size: int, arms: Iterable[str]) -> str:
-        scores = self.run.scores
+        scores = self.run.attempts
         total = int(((scores["status"] == "ok") & scores["arm"].isin(list(arms))).sum())
         text = f"{size:,} of {total:,} responses were judged again"
         if size < max(1, math.ceil(gate.sample * total - TOLERANCE)):
@@ -145,11 +148,11 @@ class JudgeChecks:
     def _audited_shift(self, gate: Gate, audit: Audit) -> Reading:
         if audit.samples:
             return self._shift(gate, self._of_this_run(audit).dropna(subset="again"))
-        size = "no sample size" if audit.rejudged is None else self._enough(gate, audit.rejudged, self.run.arms)
+        size = "no sample size" if audit.rejudged is None else self._enough(gate, audit.rejudged, self.run.identities)
         return Reading(audit.shift or 0.0, f"as stated: {size}")
 
     def _own_labels(self) -> Reading:
-        if (counts := labelled_sample(self.run, self.label_folders)) is None:
+        if not isinstance(self.run, Run) or (counts := labelled_sample(self.run, self.label_folders)) is None:
             raise NoInput(
                 "nobody has labelled a sample. Label one in the flips notebook (for imported files, then give "
                 "audits='results/labels'), or give an audit file"
@@ -172,8 +175,8 @@ class JudgeChecks:
         """The audit's samples, for each arm whose own scores are exactly those that the audit started from."""
         samples = pd.DataFrame([sample.model_dump() for sample in audit.samples])
         kept = []
-        for arm, scores in self.run.scores.groupby("arm", sort=False):
-            own = samples[samples["model"].isin([arm, arm.partition("@")[0]])]  # loading may add @FOLDER to a name
+        for arm, scores in self.run.attempts.groupby("arm", sort=False):
+            own = samples[samples["model"].isin([arm, self.run.original_name(arm)])]
             own = own.merge(scores[["arm", *_CELL, "score"]], on=_CELL, how="left")
             if len(own) and (own["first"] == own["score"]).all():
                 kept.append(own)

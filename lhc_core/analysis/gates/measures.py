@@ -1,7 +1,8 @@
 """The values that gates take from a run's scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import pandas as pd
 
 from lhc_core._util.errors import suggest
 from lhc_core._util.text import counted
-from lhc_core.analysis.contrast import FEWEST_TASKS, paired_means
+from lhc_core.analysis import words
+from lhc_core.analysis.contrast import Contrast, Scores
 from lhc_core.analysis.gates.plans import EACH_GAP, Gate, Plan
-from lhc_core.analysis.selection import score_bounds
-from lhc_core.stats.intervals import mean_interval
+from lhc_core.analysis.settings import model_arms
+from lhc_core.stats.verdict import FEWEST
+from lhc_core.store.attempts import UNRECORDED, Attempts
 
 SEVERAL_ARMS = 3
 
@@ -43,60 +46,67 @@ def combined(gate: Gate, values: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Scores:
-    """A run's scored responses, as a plan reads them."""
+class Measures:
+    """A run's scores, as a plan reads them."""
 
-    rows: pd.DataFrame
+    run: Attempts
     plan: Plan
     roles: Mapping[str, str]
-    arms: list[str]
-    models: list[str]  # the arms that are ranked: all but the parser baseline
 
     def read(self, gate: Gate) -> Reading:
-        rows = self.rows.dropna(subset=gate.metric)
+        """As in `compare`, a result must stand when the missing scores are counted as wrong."""
+        scores = Scores.of(self.run, self.run.attempts, gate.metric)
         if gate.category is not None:
-            rows = rows[rows["category"] == gate.category]
-        if rows.empty:
+            scores = scores.where(scores.rows["category"] == gate.category)
+        if scores.rows[gate.metric].isna().all():
             raise NoInput(f"no response has a {gate.metric}" + (f" in {gate.category}" if gate.category else ""))
+        reading = self._read(gate, scores)
+        for kinds, harsher in scores.harsher:
+            if gate.passes(reading.value) != gate.passes(harsh := self._read(gate, harsher).value):
+                what = words.missing_scores(scores.rows, kinds, self.run.noun)
+                both = f"{reading.value:.3f} with {what} left out, {harsh:.3f} with them counted as wrong"
+                raise NoInput(f"it turns on {self.run.noun}s without a score: {both}")
+        return reading
+
+    def _read(self, gate: Gate, scores: Scores) -> Reading:
+        scores = scores.where(scores.rows[gate.metric].notna())
         if gate.of is not None:
-            return self._paired(gate, gate.of, rows)
-        rows = rows[rows["arm"].isin(self.models)]
+            return self._paired(gate, gate.of, scores)
+        rows = scores.rows[scores.rows["arm"].isin(model_arms(self.run))]
         if (arms := rows["arm"].nunique()) < SEVERAL_ARMS:
             raise NoInput(f"it needs at least {SEVERAL_ARMS} scored models, and the run has {arms}")
         return _rank_shift(gate, rows) if gate.measure == "rank_shift" else _squares(gate, rows)
 
-    def _rows_of(self, role: str, rows: pd.DataFrame) -> pd.DataFrame:
-        if (arm := self.roles[role]) not in self.arms:
-            raise NoInput(f"the run has no arm {arm!r} for the role {role}. {suggest(arm, self.arms)}".rstrip("."))
-        return rows[rows["arm"] == arm]
+    def _arm(self, role: str) -> str:
+        if (arm := self.roles[role]) not in (arms := self.run.identities):
+            raise NoInput(f"the run has no arm {arm!r} for the role {role}. {suggest(arm, arms)}".rstrip("."))
+        return arm
 
-    def _paired(self, gate: Gate, role: str, rows: pd.DataFrame) -> Reading:
-        least, most = score_bounds(self.rows, gate.metric)
-        own = self._rows_of(role, rows)
-        others = {other: self._rows_of(other, rows) for other in gate.minus}
-        present = pd.concat([own, *others.values()])["gap"].unique()
-        gaps = list(present) if gate.gap == [EACH_GAP] else gate.gap
-        if not gaps:
+    def _paired(self, gate: Gate, role: str, scores: Scores) -> Reading:
+        own, others = self._arm(role), [self._arm(other) for other in gate.minus]
+        rows = scores.rows
+        if not (gaps := gaps_read(gate, list(rows.loc[rows["arm"].isin([own, *others]), "gap"].unique()))):
             raise NoInput("these arms have no scored response")
         values, details = [], []
-        for other, theirs in others.items():
-            for gap in gaps:
-                sides = own[own["gap"] == gap], theirs[theirs["gap"] == gap]
-                pair = f"{self.roles[role]} - {self.roles[other]} on {gap}"
-                deltas = paired_means(*sides, gate.metric)["delta"]
-                if len(deltas) < (1 if gate.measure == "difference" else 2):
-                    raise NoInput(f"{pair} has {counted(len(deltas), 'task')} scored on both sides")
-                estimate, low, high, n = mean_interval(
-                    deltas, bounds=(least - most, most - least), method=self.plan.interval, seed=self.plan.seed
-                )
-                if gate.measure != "difference" and n < FEWEST_TASKS and (low > 0 or high < 0):
-                    raise NoInput(f"{pair} has {n} tasks, and fewer than {FEWEST_TASKS} may all agree by chance")
-                values.append(paired_value(gate.measure, estimate, low, high))
-                span = "" if gate.measure == "difference" else f" [{low:+.3f}, {high:+.3f}]"
-                alone = pd.concat(sides)["task"].nunique() - n
-                unpaired = f", {alone} more on one side only" if alone else ""
-                details.append(f"{pair}: {round(estimate, 9) + 0:+.3f}{span} ({counted(n, 'task')}{unpaired})")
+        for other, gap in product(others, gaps):
+            both = scores.where((rows["gap"] == gap) & rows["arm"].isin([own, other]))
+            pair = Contrast(both, own, other, self.plan.interval, seed=self.plan.seed)
+            (estimate, low, high, n), name = pair.found, f"{own} - {other}" + f" on {gap}" * (gap != UNRECORDED)
+            if n < (1 if gate.measure == "difference" else 2):
+                raise NoInput(f"{name} has {counted(n, pair.unit)} scored on both sides")
+            if gate.measure != "difference" and pair.reading == "inconclusive":
+                raise NoInput(f"{name} has {n} {pair.unit}s, and fewer than {FEWEST} may all agree by chance")
+            values.append(paired_value(gate.measure, estimate, low, high))
+            span = "" if gate.measure == "difference" else f" [{low:+.3f}, {high:+.3f}]"
+            alone = both.rows["task"].nunique() - len(pair.tasks)
+            size = counted(len(pair.tasks), "task") + (f", {alone} more on one side only" if alone else "")
+            details.append(f"{name}: {round(estimate, 9) + 0:+.3f}{span} ({size})")
         return Reading(float(combined(gate, np.reshape(values, (len(others), -1)))), "; ".join(details))
+
+
+def gaps_read(gate: Gate, present: Sequence[str]) -> Sequence[str]:
+    """Those that the gate names. Agent logs have no gaps, so a gate on one gap reads all of such data."""
+    return present if gate.gap == [EACH_GAP] or (list(present) == [UNRECORDED] and len(gate.gap) == 1) else gate.gap
 
 
 def _rank_shift(gate: Gate, rows: pd.DataFrame) -> Reading:

@@ -10,8 +10,8 @@ from scipy import stats
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed
-from lhc_core.analysis.gates.measures import combined, paired_value
-from lhc_core.analysis.gates.plans import EACH_GAP, Gate, Plan, PlanSource, possible_rows, read_plan
+from lhc_core.analysis.gates.measures import combined, gaps_read, paired_value
+from lhc_core.analysis.gates.plans import Gate, Plan, PlanSource, possible_rows, read_plan
 from lhc_core.tasks.gaps import GAP_MODES
 
 EFFECTS = (0.0, 0.1, 0.2, 0.3, 0.5)
@@ -52,7 +52,7 @@ def chance_of_passing(
         values = []
         for other in gate.minus:
             shift = lead * ((role == candidate(plan)) - (other == candidate(plan)))
-            deltas = [(noise(role, gap) - noise(other, gap))[:, chosen] for gap in _gaps_of(gate, gaps)]
+            deltas = [(noise(role, gap) - noise(other, gap))[:, chosen] for gap in gaps_read(gate, gaps)]
             values.append([paired_value(gate.measure, *(shift + end for end in _interval(d, plan))) for d in deltas])
         return gate.passes(combined(gate, values))
 
@@ -85,7 +85,7 @@ def unmet_needs(plan: Plan, tasks: Mapping[str, int], gaps: Sequence[str]) -> di
     unmet = {}
     for name, gate in plan.gates.items():
         n = sum(tasks.values()) if gate.category is None else tasks.get(gate.category, 0)
-        if absent := [gap for gap in _gaps_of(gate, gaps) if gap not in gaps]:
+        if absent := [gap for gap in gaps_read(gate, gaps) if gap not in gaps]:
             unmet[name] = f"the gap {absent[0]!r}"
         elif n < (2 if gate.of and gate.measure != "difference" else 1):
             unmet[name] = f"tasks of category {gate.category!r}" if gate.category else "more tasks"
@@ -109,10 +109,6 @@ def readable(chances: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([names.rename(HEADING), shares], axis=1)
 
 
-def _gaps_of(gate: Gate, gaps: Sequence[str]) -> Sequence[str]:
-    return gaps if gate.gap == [EACH_GAP] else gate.gap
-
-
 def _interval(deltas: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For normal data the percentile bootstrap is close to the z interval, and the default to Student's."""
     mean, n = deltas.mean(axis=1), deltas.shape[1]
@@ -121,5 +117,5 @@ def _interval(deltas: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray, n
         if plan.interval == "percentile"
         else stats.t.ppf(0.975, n - 1) * (n / max(n - 1, 1)) ** 0.5
     )
-    reach = quantile * deltas.std(axis=1) / math.sqrt(n)
-    return mean, mean - reach, mean + reach
+    half_width = quantile * deltas.std(axis=1) / math.sqrt(n)
+    return mean, mean - half_width, mean + half_width

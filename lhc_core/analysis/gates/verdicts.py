@@ -1,43 +1,67 @@
 """`decide`: a plan's gates and its decision, on one run."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.text import counted
-from lhc_core._util.workspace import StrPath
-from lhc_core.analysis.audit.checks import audit, loaded
+from lhc_core.analysis import words
+from lhc_core.analysis.audit.checks import Loadable, audit, loaded
+from lhc_core.analysis.comparison import Comparison, compare
 from lhc_core.analysis.gates import registration
 from lhc_core.analysis.gates.judge_checks import AuditSource, JudgeChecks, read_audits
-from lhc_core.analysis.gates.measures import NoInput, Reading, Scores
+from lhc_core.analysis.gates.measures import Measures, NoInput, Reading
+from lhc_core.analysis.gates.plan_power import main_pair
 from lhc_core.analysis.gates.plans import UNDECIDED, Gate, Plan, PlanSource, Row, possible_rows, read_plan
-from lhc_core.analysis.selection import check_arm, retraction_line, score_bounds
-from lhc_core.analysis.settings import model_arms
-from lhc_core.analysis.words import HOLES
+from lhc_core.analysis.result import Card, Result, records
+from lhc_core.analysis.selection import TASK_GAP, check_arms, headline_metric, main_gap, retraction_line, select
+from lhc_core.store.attempts import Attempts
 from lhc_core.store.jsonl import Record
-from lhc_core.store.run import METRICS, Run
 
 _STATUS = {True: "pass", False: "fail", None: "not_evaluated"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(Result):
     """What a plan says of a run."""
 
     action: str  # one of the plan's, or "undecided" when a gate that was not evaluated could change it
     gates: pd.DataFrame  # gate, value, status (pass, fail or not_evaluated), passes_if, description, detail
-    sentence: str
+    sentence: str = field()
     roles: dict[str, str]
     possible_actions: tuple[str, ...]
     exploratory_reasons: tuple[str, ...]
     uncitable_reasons: tuple[str, ...]
-    findings: pd.DataFrame  # the audit of the arms that have a role
+    findings: pd.DataFrame = field()  # the audit of the arms that have a role
     plan: Plan
     lock: Record | None  # the lock of this plan that the run recorded
+    comparison: Comparison | None = None  # of the candidate with the base
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.gates
+
+    @property
+    def card(self) -> Card:
+        headline, pair = words.sentence(self.action)[:-1], self.comparison
+        if pair and pair.n:
+            headline += ": {a} {x}, {b} {y} {unit}".format(a=pair.a, b=pair.b, **pair.means)
+        card = replace(pair.card, headline=headline) if pair else Card(headline, "yes", "", "")
+        unknown = self.gates[self.gates["status"] == _STATUS[None]]
+        if not self.citable:
+            doubt = Card.of(headline, self.findings, card.next_step)
+            return replace(card, trust="no", reason=doubt.reason, next_step=doubt.next_step)
+        if self.action == UNDECIDED:
+            reason = f"Not evaluated: {', '.join(unknown['gate'])}."
+            return replace(card, trust="caution", reason=reason, next_step=words.sentence(unknown["detail"].iloc[0]))
+        if self.exploratory:
+            reason = f"Exploratory: {self.exploratory_reasons[0]}."
+            return replace(card, trust="caution", reason=reason, next_step="Lock the plan (lhc lock), then run afresh.")
+        return card
 
     @property
     def exploratory(self) -> bool:
@@ -59,7 +83,7 @@ class Verdict:
             "exploratory_reasons": list(self.exploratory_reasons),
             "citable": self.citable,
             "uncitable_reasons": list(self.uncitable_reasons),
-            "gates": self.gates.astype(object).where(self.gates.notna(), None).to_dict("records"),
+            "gates": records(self.gates),
         }
 
     def __repr__(self) -> str:
@@ -69,7 +93,7 @@ class Verdict:
 
 
 def decide(
-    run: Run | StrPath | Sequence[StrPath],
+    run: Loadable,
     plan: PlanSource = "two-arm",
     *,
     audits: AuditSource | Iterable[AuditSource] | None = None,
@@ -85,18 +109,16 @@ def decide(
     plan, run = read_plan(plan), loaded(run, judge=judge)
     lock = registration.lock_of(run, plan)
     cast = plan.cast(lock and lock["roles"], roles)
-    for arm in (roles or {}).values():
-        check_arm(run, arm)
-    if not (arms := [arm for arm in cast.values() if arm in run.arms]):
+    check_arms(run, *(roles or {}).values())
+    if not (arms := [arm for arm in cast.values() if arm in run.identities]):
         raise LhcError(
             f"the run has none of these arms: {', '.join(cast.values())}",
             file=plan.label,
             field="roles",
-            remedy=f"Name the run's arms in the plan, or pass roles=. {suggest('', run.arms)}",
+            remedy=f"Name the run's arms in the plan, or pass roles=. {suggest('', run.identities)}",
         )
-    scores = Scores(run.scores[run.scores["status"] == "ok"], plan, cast, list(run.arms), model_arms(run))
-    readers = _Readers(scores, dict(_with_holes_as_wrong(run, scores)), JudgeChecks(run, *read_audits(audits), arms))
-    results = {name: readers.evaluate(gate) for name, gate in plan.gates.items()}
+    measures, checks = Measures(run, plan, cast), JudgeChecks(run, *read_audits(audits), arms)
+    results = {name: _evaluate(gate, measures, checks) for name, gate in plan.gates.items()}
     passed = {name: outcome for name, (outcome, _) in results.items()}
     gates = pd.DataFrame(
         [
@@ -108,13 +130,13 @@ def decide(
     rows = possible_rows(plan.decision, passed)
     actions = tuple(dict.fromkeys(row.action for row in rows))
     findings = audit(run, arms=arms)
-    grave = findings[findings["severity"] == "grave"]
+    critical = findings[findings["severity"] == "grave"]
     exploratory = tuple(dict.fromkeys(registration.exploratory_reasons(run, plan, cast)))
     sentence = _decision(plan, rows, passed, cast)
-    if note := _left_out(run, scores, arms):
+    if note := _left_out(run, arms):
         sentence += f" {note}"
-    if len(grave):
-        sentence = f"Not citable ({', '.join(grave['code'].unique())}). {sentence}"
+    if len(critical):
+        sentence = f"Not citable ({', '.join(critical['code'].unique())}). {sentence}"
     if exploratory:
         sentence += f" Exploratory: {'; '.join(exploratory)}."
     others = {other["plan"] for other in registration.recorded_locks(run) if lock and other["plan"] != lock["plan"]}
@@ -129,49 +151,36 @@ def decide(
         roles=cast,
         possible_actions=actions,
         exploratory_reasons=exploratory,
-        uncitable_reasons=tuple(grave["code"] + ": " + grave["evidence"]),
+        uncitable_reasons=tuple(critical["code"] + ": " + critical["evidence"]),
         findings=findings,
         plan=plan,
         lock=lock,
+        comparison=_main_comparison(run, plan, cast),
     )
 
 
-@dataclass(frozen=True)
-class _Readers:
-    scores: Scores
-    harsher: Mapping[str, Scores]  # by what they count as wrong
-    judge_checks: JudgeChecks
-
-    def evaluate(self, gate: Gate) -> tuple[bool | None, Reading]:
-        try:
-            if gate.measure in ("rejudge_shift", "label_disagreement"):
-                reading, harsher = self.judge_checks.read(gate), {}
-            else:
-                reading = self.scores.read(gate)
-                harsher = {what: scores.read(gate) for what, scores in self.harsher.items()}
-        except NoInput as absence:
-            return None, Reading(math.nan, str(absence))
-        for what, harsh in harsher.items():
-            if gate.passes(reading.value) != gate.passes(harsh.value):
-                both = f"{reading.value:.3f} with {what} left out, {harsh.value:.3f} with them counted as wrong"
-                return None, Reading(math.nan, f"it turns on responses without a score: {both}")
-        return bool(gate.passes(reading.value)), reading
+def _evaluate(gate: Gate, measures: Measures, checks: JudgeChecks) -> tuple[bool | None, Reading]:
+    try:
+        reading = (checks if gate.measure in ("rejudge_shift", "label_disagreement") else measures).read(gate)
+    except NoInput as absence:
+        return None, Reading(math.nan, str(absence))
+    return bool(gate.passes(reading.value)), reading
 
 
-def _with_holes_as_wrong(run: Run, scores: Scores) -> Iterator[tuple[str, Scores]]:
-    """The same scores with the lowest one for each non-answer, and then for every hole, as `compare` tries them."""
-    lowest = {metric: score_bounds(scores.rows, metric)[0] for metric in METRICS if scores.rows[metric].notna().any()}
-    present = [kind for kind in HOLES if (run.scores["status"] == kind).any()]
-    for kinds in (["no_answer"], present):
-        if len(holes := run.scores[run.scores["status"].isin(kinds)]):
-            rows = pd.concat([scores.rows, holes.assign(**lowest)])
-            yield " and ".join(f"{HOLES[kind]}s" for kind in kinds), replace(scores, rows=rows)
+def _main_comparison(run: Attempts, plan: Plan, cast: Mapping[str, str]) -> Comparison | None:
+    """The candidate against the base, on the gap of the first gate that compares two roles."""
+    rows, arms = run.attempts, [cast[role] for role in main_pair(plan)]
+    rows = rows[rows["arm"].isin(arms)]
+    shared = rows[rows.groupby(TASK_GAP)["arm"].transform("nunique") == 2]
+    named = (gap for gate in plan.gates.values() if gate.of for gap in gate.gap)
+    gap = next((gap for gap in named if gap in set(shared["gap"])), main_gap(shared))
+    return compare(run, *arms, gap=gap, metric=headline_metric(shared)) if len(shared) else None
 
 
-def _left_out(run: Run, scores: Scores, arms: list[str]) -> str | None:
-    asked = pd.concat([rows.loc[rows["arm"].isin(arms), "task"] for rows in (run.scores, run.missing)]).nunique()
-    scored = scores.rows[scores.rows["arm"].isin(arms)].groupby("task")["arm"].nunique()
-    shared = int((scored == len(arms)).sum())
+def _left_out(run: Attempts, arms: list[str]) -> str | None:
+    rows = select(run, arms=arms)
+    asked = len({*rows["task"], *run.missing.loc[run.missing["arm"].isin(arms), "task"]})
+    shared = int((rows[rows["status"] == "ok"].groupby("task")["arm"].nunique() == len(arms)).sum())
     return f"Only {shared} of {counted(asked, 'task')} have a score for every role." if shared < asked else None
 
 
