@@ -75,7 +75,7 @@ def same_weights(table: pd.DataFrame) -> pd.DataFrame:
     """For every two arms, whether they name one model, with no recorded difference in its weights."""
     weights = table.loc[[name for name in table.index if names_weights(name) and name != _WINDOW]]
     named = table.loc["model"].to_numpy() != UNKNOWN
-    return pd.DataFrame(~told_apart(weights) & named[:, None] & named, table.columns, table.columns)
+    return pd.DataFrame(~told_apart(weights) & named[:, None] & named, table.columns, table.columns, dtype=bool)
 
 
 def _flatten(identity: Identity) -> Iterator[tuple[str, str]]:

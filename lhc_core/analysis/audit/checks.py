@@ -76,7 +76,8 @@ def design_findings(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     yield from inference.mismatches(run, models)
     yield from inference.changes_within_arms(models)
     yield from inference.adjusted_requests(models)
-    yield from inference.unknowns(run, models)
+    if models["arm"].nunique() > 1 or not isinstance(run, Episodes):  # hardly any agent log records its serving
+        yield from inference.unknowns(run, models)
     yield from inference.ambiguous_identities(run, models)
     yield from inference.prompt_drift(models)
     yield from repeats.pseudo_replication(run, models)

@@ -82,7 +82,7 @@ def _similarities(texts: np.ndarray, membership: np.ndarray) -> np.ndarray:
 
 def indistinguishable_arms(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     pairs, same = _likeness(rows), same_weights(settings_table(run, arms_of(rows)))
-    differ = ~same.to_numpy()[same.index.get_indexer(pairs["a"]), same.index.get_indexer(pairs["b"])]
+    differ = ~same.to_numpy(bool)[same.index.get_indexer(pairs["a"]), same.index.get_indexer(pairs["b"])]
     telling = pairs["high"] < pairs["within"] / 4  # else the arms share too few words, even with themselves
     if alike := list(pairs[differ & telling & (pairs["tasks"] >= FEWEST) & (pairs["high"] < ALIKE)].itertuples()):
         parts = (

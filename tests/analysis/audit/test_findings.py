@@ -281,7 +281,7 @@ def test_other_token_counts_are_not_truncation(tokens):
     [
         ("word " * 12_000, "stuck in a loop"),
         ("I will check the record and get back to you. " * 12, "stuck in a loop"),
-        (random.Random(0).randbytes(15_000).hex(" ", 3), "ran away"),
+        (random.Random(0).randbytes(15_000).hex(" ", 3), "did not stop"),
         ("The key \ud800 is \x00 behind \x07 the door", "control or broken"),
     ],
     ids=["one word", "one sentence", "noise", "surrogates"],

@@ -111,7 +111,7 @@ def test_a_gate_that_turns_on_non_answers_is_not_evaluated():
     run = planted(lambda row: {"status": "no_answer"} if row["arm"] == "tuned" and row["trial"] > 1 else None)
     gate = gate_of(run, **PAIR, at_least=0.2)
     assert gate["status"] == "not_evaluated"
-    assert "0.667 with non-answers left out, 0.000 with them counted as wrong" in gate["detail"]
+    assert "0.667 with 48 non-answers of tuned left out, 0.000 with them counted as wrong" in gate["detail"]
 
 
 def test_tasks_on_one_side_only_are_reported():
