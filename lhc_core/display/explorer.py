@@ -8,12 +8,14 @@ import pandas as pd
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
+from lhc_core._util.text import printable
 from lhc_core.analysis.audit.checks import confounds
 from lhc_core.analysis.flip_sides import ASPECTS, GivenSide, Side, choices, default_sides
 from lhc_core.analysis.flips import KINDS, Flips
 from lhc_core.analysis.selection import checked_run, select
-from lhc_core.display import flip_report, show
-from lhc_core.display.task_page import TINTS, TaskPages, fold, quiet
+from lhc_core.display import flip_report, tables
+from lhc_core.display.task_page import TaskPages
+from lhc_core.display.templating import joined, part, styled
 from lhc_core.store.run import METRICS, Run
 
 _SAME = ("same",)  # no arm, gap, trial, judge or run is a tuple
@@ -41,7 +43,7 @@ class Explorer(widgets.VBox):
         self._chosen: int | None = None
         self._drawing = False
         self.left, self.right = _pickers(run, *(default_sides(run, left, right) or ({}, {})))
-        categories = [(show.printable(name), name) for name in sorted(run.responses["category"].unique())]
+        categories = [(printable(name), name) for name in sorted(run.responses["category"].unique())]
         self.category = _dropdown("category", [("all categories", _ALL), *categories], category or _ALL)
         metrics = [name for name in METRICS[::-1] if name == metric or run.judgements[name].notna().any()]
         self.metric = _dropdown("dimension", [(name.replace("_", "-"), name) for name in metrics], metric)
@@ -63,8 +65,8 @@ class Explorer(widgets.VBox):
         tools = [_caption("Show"), self.category, self.metric, self.highlight, self.file, self.export]
         super().__init__(
             [
-                _side_row("Left", self.left, TINTS[0]),
-                _side_row("Right", self.right, TINTS[1]),
+                _side_row("Left", self.left),
+                _side_row("Right", self.right),
                 widgets.HBox(tools, layout={"flex_flow": "row wrap"}),
                 self.exported,
                 self.summary,
@@ -93,11 +95,11 @@ class Explorer(widgets.VBox):
         self.exported.value = ""
         try:
             self._found = found = Flips(self._run, *self._sides(), category=category, metric=self.metric.value)
-            self.summary.value = _paragraph(show.escape(found.sentence) + self._doubts(found))
+            self.summary.value = styled(joined(part("line", found.sentence), *self._doubts(found)))
             rows = list(found.table[["kind", "delta", "task"]].itertuples())
         except LhcError as error:  # in a callback it would reach only the log console
             self._found, rows = None, []
-            self.summary.value = _paragraph(show.escape(str(error)[:1].upper() + str(error)[1:]))
+            self.summary.value = styled(part("line", str(error)[:1].upper() + str(error)[1:]))
         by_kind = {kind: [row for row in rows if row.kind == kind] for kind in KINDS}
         self._drawing = True
         for kind, own in by_kind.items():
@@ -114,25 +116,23 @@ class Explorer(widgets.VBox):
     def _fill(self, kind: str, rows: list[Any], *, height: int) -> None:
         def label(row: Any) -> str:
             change = f"{row.delta:+.2f}\u2002".replace("-", "−") if abs(row.delta) > 0 else ""
-            return show.printable(change + flip_report.place(self._found, row.Index)) if self._found else ""
+            return printable(change + flip_report.place(self._found, row.Index)) if self._found else ""
 
         tasks, count = self.lists[kind], f"{_MOST_LISTED} of {len(rows):,}" if rows[_MOST_LISTED:] else len(rows)
         tasks.value = None
         tasks.options, tasks.rows = [(label(row), row.Index) for row in rows[:_MOST_LISTED]], height
         tasks.value = None
-        self._columns[kind].children[0].value = f"<b>{KINDS[kind]}</b> {quiet(count)}"
+        self._columns[kind].children[0].value = styled(part("title", KINDS[kind], count))
         self._columns[kind].layout.display = None if rows or (kind == "holds" and self._found) else "none"
 
-    def _doubts(self, found: Flips) -> str:
+    def _doubts(self, found: Flips) -> list[str]:
         """What the audit has against these very arms, which need not be those that the notebook opened with."""
-        if len(found.arms) > 2:
-            return ""
-        folds = (
-            fold(f"{finding.severity}: {finding.code}", show.escape(finding.message))
-            for finding in self._confounds(found.arms[0], found.arms[-1])
-            if finding.severity == "grave"
-        )
-        return f'<div style="color:#c0392b">{"".join(folds)}</div>'
+        findings = self._confounds(found.arms[0], found.arms[-1]) if len(found.arms) <= 2 else []
+        return [
+            part("box", part("fold", f"{tables.words(f.severity)}: {f.code}", f.message), f.severity)
+            for f in findings
+            if f.severity == "grave"
+        ]
 
     def _select(self, change: Any) -> None:
         if not self._drawing and change.new is not None:
@@ -146,9 +146,9 @@ class Explorer(widgets.VBox):
         if (found := self._found) is None or (n := self._chosen) is None:
             self.page.value = ""
             return
-        title = f'<b style="font-size:1.15em">{show.escape(flip_report.place(found, n))}</b>'
+        title = part("title", flip_report.place(found, n), flip_report.heading(found, n))
         body = self._pages.side_by_side(found.pairs[n], found.names, highlight=self.highlight.value)
-        self.page.value = _paragraph(f"{title} &nbsp;{quiet(flip_report.heading(found, n))}{body}")
+        self.page.value = styled(title + body)
 
     def _export(self, _: object) -> None:
         if self._found:
@@ -156,7 +156,7 @@ class Explorer(widgets.VBox):
                 said = f"Saved {workspace.shown(flip_report.export(self._found, workspace.root() / self.file.value))}."
             except LhcError as error:
                 said = str(error)
-            self.exported.value = _paragraph(quiet(said))
+            self.exported.value = styled(part("quiet", said))
 
 
 def _pickers(run: Run, left: Side, right: Side) -> tuple[dict[str, widgets.Dropdown], dict[str, widgets.Dropdown]]:
@@ -165,7 +165,7 @@ def _pickers(run: Run, left: Side, right: Side) -> tuple[dict[str, widgets.Dropd
     for aspect, values in choices(run).items():
         if len(values) > 1:
             whole = "the run's judge" if aspect == "judge" else f"all {aspect}s"
-            named = [(show.printable(value if aspect == "arm" else f"{aspect} {value}"), value) for value in values]
+            named = [(printable(value if aspect == "arm" else f"{aspect} {value}"), value) for value in values]
             first, second = left.get(aspect, _ALL), right.get(aspect, _ALL)
             lefts[aspect] = _dropdown(f"left-{aspect}", [(whole, _ALL), *named], first)
             options = [(f"same {aspect}", _SAME), (whole, _ALL), *named]
@@ -178,15 +178,9 @@ def _dropdown(name: str, options: list[tuple[str, Any]], value: Any) -> widgets.
     return widgets.Dropdown(options=options, value=value, layout=layout).add_class(f"lhc-{name}")
 
 
-def _caption(text: str, tint: str | None = None) -> widgets.HTML:
-    edge = f"rgb({tint})" if tint else "transparent"
-    html = f'<b style="border-left:4px solid {edge};padding-left:.5em">{text}</b>'
-    return widgets.HTML(html, layout={"flex": "0 0 4.5em"})
+def _caption(text: str, side: str = "") -> widgets.HTML:
+    return widgets.HTML(styled(part("title", text, side=side)), layout={"flex": "0 0 4.5em"})
 
 
-def _side_row(name: str, pickers: dict[str, widgets.Dropdown], tint: str) -> widgets.HBox:
-    return widgets.HBox([_caption(name, tint), *(pickers[aspect] for aspect in ASPECTS if aspect in pickers)])
-
-
-def _paragraph(markup: str) -> str:
-    return show.inert(f'<div style="line-height:1.4;padding-top:.4em">{markup}</div>')
+def _side_row(name: str, pickers: dict[str, widgets.Dropdown]) -> widgets.HBox:
+    return widgets.HBox([_caption(name, name.lower()), *(pickers[aspect] for aspect in ASPECTS if aspect in pickers)])

@@ -10,7 +10,8 @@ from lhc_core.analysis.flip_sides import Pair
 from lhc_core.analysis.flips import KINDS, Flips
 from lhc_core.display import show
 from lhc_core.display.spreadsheet import write_csv
-from lhc_core.display.task_page import TaskPages, fold, quiet
+from lhc_core.display.task_page import TaskPages
+from lhc_core.display.templating import part
 
 
 def place(found: Flips, n: int) -> str:
@@ -50,10 +51,9 @@ def largest(found: Flips, *, most: int = 5) -> None:
     pages, kinds = TaskPages(found.run), found.table["kind"]
     chosen = [n for kind in ("holds", "unreplicated", "noise") for n in kinds.index[kinds == kind]][:most]
     for n in chosen:
-        page = quiet(heading(found, n)) + pages.side_by_side(found.pairs[n], found.names)
-        body = f'<div style="font-size:13px">{page}</div>'
+        page = part("quiet", heading(found, n)) + pages.side_by_side(found.pairs[n], found.names)
         title = f"{place(found, n)}: {found.table['delta'][n]:+.2f}"
-        show.markup(fold(title, body, is_open=n == chosen[0]), title)
+        show.markup(part("fold", title, page, open=n == chosen[0]), title)
 
 
 def export(found: Flips, path: StrPath) -> Path:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets as widgets
+from markupsafe import Markup
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.text import printable
 from lhc_core._util.workspace import shown
-from lhc_core.display import show
+from lhc_core.display.templating import joined, part, styled
 from lhc_core.store.labels import Label, LabelBook, Labels
 
 Choices = Sequence[tuple[str, Any]]  # what the labeller reads, and what is stored
@@ -72,7 +74,7 @@ class Labelling(widgets.VBox):
             except LhcError as error:  # an exception in a callback would reach only the log console
                 where = shown(error.file) if error.file else None
                 said = LhcError(error.problem, file=where, field=error.field, remedy=error.remedy)
-                self.problem.value = _text(f"Nothing was saved. {said}", "color:#c0392b;font-weight:bold")
+                self.problem.value = _text(f"Nothing was saved. {said}", "problem")
 
         button = widgets.Button(description=text, button_style=style, layout={"width": "auto", "min_width": "7em"})
         button.on_click(act)
@@ -114,10 +116,10 @@ class Labelling(widgets.VBox):
         votes = labels.votes.get(item, {})
         self.status.value = _text(f"{self._name}: item {place + 1}; {tally}.")
         said = [f"{name}: {self._in_words(item, label)}" for name, label in votes.items() if self._settling]
-        self.sheet.value = show.inert(self._page(item)) + "".join(_text(line, "font-weight:bold") for line in said)
+        self.sheet.value = styled(joined(Markup(self._page(item)), *(part("line", line, "strong") for line in said)))
         earlier = labels.final(item) if self._settling else votes.get(self._name)
         for n, (question, answer) in enumerate(zip(self._questions, self.answers, strict=True)):
-            answer.options = [(show.printable(text), value) for text, value in question.of(item)]
+            answer.options = [(printable(text), value) for text, value in question.of(item)]
             answer.value = earlier[n] if earlier and earlier[n] in dict(answer.options).values() else None
 
     def _in_words(self, item: str, label: Label) -> str:
@@ -151,5 +153,5 @@ def _chooser(question: Question) -> widgets.Widget:
     return widgets.ToggleButtons(style={"button_width": "auto"}, layout={"flex": "1 0 10em"})
 
 
-def _text(text: str, style: str = "") -> str:
-    return show.inert(f'<div style="line-height:1.4;padding:.3em 0;{style}">{show.escape(text)}</div>')
+def _text(text: str, kind: str = "plain") -> str:
+    return styled(part("line", text, kind))

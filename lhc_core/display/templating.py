@@ -34,8 +34,9 @@ def render(template: str, /, **values: Any) -> Markup:
 
 
 def part(macro: str, /, *args: Any, **values: Any) -> Markup:
-    """One macro of `templates/parts.html`: `box`, `quiet`, `fold`, `findings`, `card` and so on."""
-    return getattr(_ENVIRONMENT.get_template("parts.html").module, macro)(*args, **values)
+    """One macro of `templates/parts.html`, such as `box` or `fold`; or of another file, such as `task.blind`."""
+    file, _, name = macro.rpartition(".")
+    return getattr(_ENVIRONMENT.get_template(f"{file or 'parts'}.html").module, name)(*args, **values)
 
 
 def joined(*pieces: str) -> Markup:

@@ -64,7 +64,7 @@ def test_scorecards_show_their_prompt_with_the_gap_folded_and_say_what_they_lack
     write_card("cards/b__current__trial1.json", voice=" again" * 9_000, scores=[0])
     page = Explorer(lhc.load("cards"), "a", "b").page.value
     assert page.count("Weather talk.") == 1
-    assert page.index("<details>") < page.index("Weather talk.") < page.index("</details>") < page.index("Break it?")
+    assert page.index("<details") < page.index("Weather talk.") < page.index("</details>") < page.index("Break it?")
     assert "Not in these files" in page
     assert "more characters, not compared" in page
 
@@ -74,7 +74,7 @@ def test_a_table_of_scores_and_a_grave_finding():
     explorer = Explorer(run, "a", "b")
     assert listed(explorer) == {"unreplicated": ["t00"], "unscored": ["t01"]}
     assert "score 70" in explorer.page.value
-    assert "grave: inference_mismatch" in explorer.summary.value
+    assert "critical: inference_mismatch" in explorer.summary.value
     explorer.lists["unscored"].index = 0
     assert "The request failed" in explorer.page.value
     with pytest.raises(lhc.LhcError, match="Choose from: x, y"):
