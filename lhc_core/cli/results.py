@@ -33,12 +33,13 @@ def compare(
     facts: str | None,
     as_json: bool,
 ) -> None:
-    """Say whether arm A is better than arm B, in the runs, scorecards or score tables at PATHS."""
+    """Say whether arm A is better than arm B, in the runs, agent logs or score tables at PATHS."""
     from pathlib import Path
 
     from lhc_core._util.errors import LhcError
     from lhc_core._util.text import printable
     from lhc_core.analysis import comparison
+    from lhc_core.analysis.findings import SEVERITY_NAMES
     from lhc_core.importers import load
 
     if Path(a).exists() and not Path(paths[-1]).exists():
@@ -60,7 +61,7 @@ def compare(
         return
     click.echo(printable(result.sentence))
     for finding in result.confounds:
-        click.echo(printable(f"\n{finding.severity}: {finding.code}. {finding.message}"))
+        click.echo(printable(f"\n{SEVERITY_NAMES[finding.severity]}: {finding.code}. {finding.message}"))
 
 
 _COLOURS = {"grave": "red", "warning": "yellow", "note": None}
@@ -72,13 +73,14 @@ _COLOURS = {"grave": "red", "warning": "yellow", "note": None}
 @click.option("--judge", metavar="NAME", help="Use this judge's scores.")
 @click.option("--facts", metavar="FILE", help="A YAML file that states what the sources do not record, by arm.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
-@click.option("--strict", is_flag=True, help="Exit with status 1 if a finding is grave.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 if a finding is critical.")
 def audit(
     paths: tuple[str, ...], arms: tuple[str, ...], judge: str | None, facts: str | None, as_json: bool, strict: bool
 ) -> None:
-    """Say what stands between results and a claim. PATHS are run folders, LHC scorecards or tables of scores."""
+    """Say what stands between results and a claim. PATHS are runs, agent logs, scorecards or score tables."""
     import lhc_core as lhc
     from lhc_core._util.text import counted, printable
+    from lhc_core.analysis.findings import SEVERITY_NAMES
 
     run = lhc.load(*paths, judge=judge, facts=facts)
     found = lhc.audit(run, arms=arms or None)
@@ -86,12 +88,13 @@ def audit(
         click.echo(json.dumps(found.to_dict("records"), indent=2))
     else:
         for row in found.itertuples():
-            click.secho(f"{row.severity}: {row.code}", fg=_COLOURS[row.severity], bold=True)
+            click.secho(f"{SEVERITY_NAMES[row.severity]}: {row.code}", fg=_COLOURS[row.severity], bold=True)
             for text in (row.evidence, f"Remedy: {row.remedy}"):
                 click.echo(textwrap.indent(textwrap.fill(printable(text), 108, break_on_hyphens=False), "  "))
-        counts = ", ".join(f"{n} {severity}" for severity, n in found["severity"].value_counts(sort=False).items())
-        audited = run.responses["arm"].isin(arms or run.arms).sum()
-        click.echo(f"{counted(int(audited), 'response')} audited. Findings: {counts or 'none'}.")
+        severities = found["severity"].value_counts(sort=False)
+        counts = ", ".join(f"{n} {SEVERITY_NAMES[kind]}" for kind, n in severities.items())
+        audited = run.attempts["arm"].isin(arms or list(run.identities)).sum()
+        click.echo(f"{counted(int(audited), run.noun)} audited. Findings: {counts or 'none'}.")
     if strict and (found["severity"] == "grave").any():
         raise SystemExit(1)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from lhc_core.stats.intervals import Bounds, Interval, mean_interval
 
@@ -26,13 +27,22 @@ def cluster_values(values: ArrayLike, clusters: ArrayLike) -> pd.Series:
     return pd.Series(values.mean() + shifts - shifts.mean(), pd.Index(names, dtype=object))
 
 
-def clustered_mean(values: ArrayLike, clusters: ArrayLike, *, bounds: Bounds, **options: Any) -> Interval:
-    """The mean of `values`, with `mean_interval` over their clusters, which `n` counts."""
-    units = cluster_values(values, clusters)
-    found = mean_interval(units, bounds=bounds, **options)
-    if found.n == np.count_nonzero(~np.isnan(np.asarray(values, dtype=float))):
+def clustered_mean(
+    values: ArrayLike, clusters: ArrayLike, *, bounds: Bounds, level: float = 0.95, **options: Any
+) -> Interval:
+    """The mean of `values`, with `mean_interval` over their clusters, which `n` counts.
+
+    A few large clusters leave fewer degrees of freedom than their number: those of Kish's effective sample size.
+    """
+    values = np.asarray(values, dtype=float)
+    found = mean_interval(cluster_values(values, clusters), bounds=bounds, level=level, **options)
+    sizes = np.bincount(pd.factorize(np.asarray(clusters, dtype=object)[~np.isnan(values)])[0])
+    if (sizes == 1).all():
         return found
-    return found._replace(estimate=float(np.nanmean(np.asarray(values, dtype=float))))  # free of rounding error
+    mean, freedom = float(np.nanmean(values)), max(sizes.sum() ** 2 / (sizes**2).sum() - 1, 1)
+    stretch = special.stdtrit(freedom, (1 + level) / 2) / special.stdtrit(max(found.n - 1, 1), (1 + level) / 2)
+    low, high = np.clip(mean + stretch * (np.array([found.low, found.high]) - mean), *bounds).tolist()
+    return Interval(mean, low, high, found.n)
 
 
 def combined(parts: Sequence[Interval], weights: Sequence[float], units: Sequence[pd.Series]) -> Interval:

@@ -14,7 +14,9 @@ pytestmark = [pytest.mark.usefixtures("released"), pytest.mark.filterwarnings("i
 
 # Patterns of the places that a correction moved, each with its reason. A place starts with the function's name:
 # `compare.low`, `leaderboard[2].high`, `the length of audit`. Sentences may be reworded without being listed.
-CORRECTED: list[str] = []
+CORRECTED = [
+    r"(the length of )?audit_episodes.*",  # episodes get every check that responses get
+]
 
 
 @pytest.mark.parametrize("folder", ENTRIES, ids=lambda folder: folder.name.split("-")[1])
