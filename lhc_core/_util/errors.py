@@ -1,4 +1,4 @@
-"""The error that a user can mend, and the warning that a user should read."""
+"""The error that a user can fix, and the warning that a user should read."""
 
 import difflib
 from collections.abc import Iterable

@@ -25,10 +25,9 @@ from lhc_core.tasks.schema import Message
 T = TypeVar("T")
 CALLS_PER_TURN = 32
 _ROOM_FOR_A_REPLY = 1024  # tokens, where max_tokens does not say
-_BAD_CALL = re.compile(
-    r"HTTP 400.*(tool_use_failed|failed_generation|failed to call a function|tool call validation failed)", re.I
-)
-_NO_TOOLS = re.compile(r"HTTP (400|422|500).*(\btools\b|tool.choice|(tool|function).calling)", re.I)
+# What servers say in their error replies.
+_BAD_CALL = re.compile(r"tool_use_failed|failed_generation|failed to call a function|tool call validation failed", re.I)
+_NO_TOOLS = re.compile(r"\btools\b|tool.choice|(tool|function).calling", re.I)
 
 
 class Halt(BaseException):
@@ -46,15 +45,15 @@ def plan_disturbances(chances: Disturbances, oracle_steps: int, seed: int) -> di
     return {kind: call for kind, (happens, call) in draws.items() if happens}
 
 
-def as_the_models_slip(reply: Reply) -> Reply:
+def blame_bad_call(reply: Reply) -> Reply:
     """Some providers answer a malformed call with an error. Run again until it passed, that would raise the score."""
-    return Reply("no_answer") if _BAD_CALL.match(reply.error or "") else reply
+    return Reply("no_answer") if reply.http_status == 400 and _BAD_CALL.search(reply.error or "") else reply
 
 
 def refuse_if_no_tools(reply: Reply, client: Client, protocol: str) -> None:
     """A first request that is turned down for its tools would be turned down in every episode."""
     said = reply.error or ""
-    if protocol == "native" and not reply.too_long and _NO_TOOLS.match(said):
+    if protocol == "native" and reply.http_status in (400, 422, 500) and not reply.too_long and _NO_TOOLS.search(said):
         remedy = "If this model or server has no tool calling, set 'protocol: text'."
         raise Stopped(said, field=f"{client.field}.protocol", remedy=remedy)
 
@@ -200,9 +199,7 @@ class Episode:
             characters = size([sent, tools])
             if count < most and not self._window.holds(characters):
                 continue
-            reply = as_the_models_slip(
-                await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step))
-            )
+            reply = blame_bad_call(await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step)))
             if not reply.too_long:
                 break
             self._window.refused(characters)

@@ -3,19 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from lhc_core.agents import plugins, protocols, scaffolds
+from lhc_core.agents import plugins, scaffolds
 from lhc_core.agents.environment import Environment
 from lhc_core.agents.episode import (
     EndpointFailed,
     Episode,
     Halt,
-    as_the_models_slip,
+    blame_bad_call,
     plan_disturbances,
     refuse_if_no_tools,
 )
-from lhc_core.agents.workload import Job
+from lhc_core.agents.workload import Job, first_request
 from lhc_core.models.client import Client
 from lhc_core.models.faults import Stopped
 from lhc_core.runner import host
@@ -77,14 +77,9 @@ def _verdict(world: Environment) -> Record:
     return verdict
 
 
-def first_request(world: Environment, job: Job) -> tuple[list[dict[str, Any]], list[dict[str, Any]] | None]:
-    messages = scaffolds.opening(world.instruction)
-    return protocols.request(messages, world.tools().values(), job.spec.protocol, job.spec.system_prefix)
-
-
 async def probe(client: Client, job: Job) -> Record:
     """Only an episode's first request, to learn whether the endpoint takes it."""
-    messages, tools = first_request(await asyncio.to_thread(job.recipe.build), job)
-    reply = as_the_models_slip(await client.complete(messages, tools=tools, seed=job.seed))
+    messages, tools = first_request(await asyncio.to_thread(job.recipe.build), job.spec)
+    reply = blame_bad_call(await client.complete(messages, tools=tools, seed=job.seed))
     refuse_if_no_tools(reply, client, job.spec.protocol)
     return {**vars(reply), "latency": reply.latency or 0.0}

@@ -26,6 +26,8 @@ RESTART = (
     "{calls}\nWork out what is still to do, and take a different approach where this one failed."
 )
 
+_SYMPTOMS = {"loop": "were repeating yourself", "meltdown": "seemed to have lost your way"}
+
 Agent = Callable[[Episode], Awaitable[str | None]]
 
 
@@ -117,17 +119,17 @@ async def restart(episode: Episode) -> str:
                 looped, melted = loop.update_key(key), meltdown.update(function["name"])
                 if looped and not trouble:  # the first of the repeats stays, with its result
                     repeats = [at for at, f in calls[-loop.window :] if call_key(f["name"], f["arguments"]) == key]
-                    trouble = "were repeating yourself", repeats[1]
+                    trouble = "loop", repeats[1]
                 elif melted and not trouble:
-                    trouble = "seemed to have lost your way", calls[-meltdown.window][0]
+                    trouble = "meltdown", calls[-meltdown.window][0]
         if trouble and episode.restarts < episode.limits.restarts:
-            symptom, checkpoint = trouble
+            kind, checkpoint = trouble
             made = [f"- {f['name']} {f['arguments'][:200]}" for at, f in calls if at >= checkpoint]
             messages[checkpoint:] = [
-                {"role": "user", "content": RESTART.format(symptom=symptom, calls="\n".join(made))}
+                {"role": "user", "content": RESTART.format(symptom=_SYMPTOMS[kind], calls="\n".join(made))}
             ]
             episode.restarts += 1
-            episode.log_reset(f"restart after a {'loop' if 'repeat' in symptom else 'meltdown'}: {len(made)} calls")
+            episode.log_reset(f"restart after a {kind}: {len(made)} calls")
             calls.clear()
             loop.reset()
             meltdown.reset()

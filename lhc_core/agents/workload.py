@@ -1,25 +1,32 @@
-"""What an agent study asks for, and how much of it a run folder already holds."""
+"""An agent study as jobs: every arm on every task and trial."""
 
-import os
-from collections.abc import Iterator, Mapping
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import StrPath, shown
-from lhc_core.agents import plugins, sandbox, scaffolds, task_json
+from lhc_core.agents import plugins, protocols, sandbox, scaffolds, task_json
+from lhc_core.agents.context import size
 from lhc_core.agents.environment import Environment, run_oracle
 from lhc_core.runner.identity import differences
 from lhc_core.runner.progress import bar
-from lhc_core.runner.spending import Meter
+from lhc_core.runner.spending import usage
+from lhc_core.runner.workload import Stored, Workload
 from lhc_core.store.episodes import KIND
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity
 from lhc_core.study.agent_study import MAX_TASKS, AgentArm, AgentStudy, Disturbances, Entry, Limits
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
+from lhc_core.tasks.schema import Message
 
+ASSUMED_THOUGHT = 100  # tokens of text before each tool call, for the estimate
 _SHARED = ("seed", "limits", "disturbances")  # by every episode in a folder
 
 
@@ -58,12 +65,10 @@ class Job(NamedTuple):
     world_seed: int  # of the disturbances: the same for every arm
 
 
-@dataclass
-class Stored:
-    """The episodes that have an outcome. One that died of an infrastructure error is run again."""
-
-    cells: set[tuple[str, str, int]] = field(default_factory=set)
-    served: dict[str, set[str]] = field(default_factory=dict)  # by arm, the models that its server said it was
+def first_request(world: Environment, arm: AgentArm) -> tuple[list[Message], list[dict[str, Any]] | None]:
+    """The messages and tools that an episode opens with."""
+    messages = scaffolds.opening(world.instruction)
+    return protocols.request(messages, world.tools().values(), arm.protocol, arm.system_prefix)
 
 
 @contextmanager
@@ -76,19 +81,32 @@ def _at(place: str) -> Iterator[None]:
             raise
         raise LhcError(error.problem, field=place, remedy=error.remedy) from None
     except Exception as error:
-        raise LhcError(f"raised {plugins.describe(error)}", field=place, remedy="Mend it, and try again.") from error
+        raise LhcError(f"raised {plugins.describe(error)}", field=place, remedy="Fix it, and try again.") from error
 
 
-class Workload:
+class AgentWorkload(Workload[Job]):
+    kind, noun = KIND, "episode"
+    may_change = "Arms, environments, levels, tasks and trials can be added."
+    method = (
+        "Calls, tokens and cost are those of an agent that takes the oracle's steps and no others; the last two "
+        "columns are for one that runs every episode to its limits. Each call sends the whole conversation again, up "
+        f"to context_window, at {CHARS_PER_TOKEN} characters a token. A reply is counted as the oracle's call and "
+        f"{ASSUMED_THOUGHT} tokens of text, and a result as the oracle's: a model that reasons at length, or reads "
+        "more, can cost more than either figure. Retries and prompt caching are not counted. A cost needs `price`."
+    )
+    study: AgentStudy
+
     def __init__(self, study: AgentStudy) -> None:
-        self.study, self.base = study, study.path("")
-        self.models = {name: study.located(arm) for name, arm in study.arms.items()}
+        super().__init__(study)
+        self.base = study.path("")
+        self.arms = {name: study.located(arm) for name, arm in study.arms.items()}
         self.tasks: dict[str, Planned] = {}
         for index, entry in enumerate(study.environments):
             with _at(f"environments[{index}]"):
                 for planned in self._from_json(entry) if entry.name.endswith(".json") else self._generated(entry):
                     if self.tasks.setdefault(planned.facts["task"], planned) is not planned:
                         raise LhcError(f"repeats the task {planned.facts['task']}", remedy="List each only once.")
+        self.per_trial = len(self.tasks)
         self.agents = {name: self._agent(name, arm) for name, arm in study.arms.items()}
         self._check_step_limit()
 
@@ -123,7 +141,7 @@ class Workload:
 
     def _check_step_limit(self) -> None:
         """A limit that the oracle could not meet would draw a break in the curve that is no fault of the agent."""
-        parts = any(arm.scaffold == "decompose" for arm in self.models.values())  # each part ends with a step
+        parts = any(arm.scaffold == "decompose" for arm in self.arms.values())  # each part ends with a step
         needs = {
             id_: task.sample.oracle_steps + parts * (len(task.sample.subtasks) - 1) for id_, task in self.tasks.items()
         }
@@ -144,10 +162,16 @@ class Workload:
                 if isinstance(task.recipe.source, str) and (first or every_task):
                     tried.add(family)
                     with _at(f"environments: {id_}"):
-                        if first and family.programs:
-                            sandbox.require(family.programs, field=f"environments: {family.domain}")
+                        if first:
+                            _require_sandbox(family)
                         _try_oracle(task.recipe.build())
                 progress.update()
+
+    def identity(self, arm: str, model: Identity) -> Identity:
+        return {**model, **self.agents[arm]}
+
+    def first_prompts(self, jobs: Sequence[Job]) -> dict[str, list[Message]]:
+        return {job.task: first_request(self.tasks[job.task].sample, job.spec)[0] for job in jobs}
 
     def planned(self) -> Record:
         return {"arms": list(self.models), "tasks": list(self.tasks), "trials": self.study.trials}
@@ -159,16 +183,17 @@ class Workload:
             for id_, task in tasks:
                 if (arm, id_, trial) not in stored.cells:
                     seeds = derive_seed(study.seed, arm, id_, trial), derive_seed(study.seed, id_, trial)
-                    yield Job(arm, id_, trial, task.recipe, self.models[arm], study.limits, study.disturbances, *seeds)
+                    yield Job(arm, id_, trial, task.recipe, self.arms[arm], study.limits, study.disturbances, *seeds)
 
-    def stored(self, store: Store) -> Stored:
-        """What can be reused. Refuses a study whose limits or tasks are no longer those of the stored episodes."""
+    def reusable(self, store: Store) -> Stored:
         stored, sessions = Stored(), set()
         for record in store.read(KIND):
             if record["status"] != "ok":
                 continue
             if (task := self.tasks.get(record["task"])) and task.hash != record["task_hash"]:
-                raise _changed(store, "environments", f"the task {record['task']}, or the code that makes it, differs")
+                raise self.changed(
+                    store, "environments", f"the task {record['task']}, or the code that makes it, differs"
+                )
             stored.cells.add((record["arm"], record["task"], record["trial"]))
             served = record["served_model"].split(" | ") if "served_model" in record else []
             stored.served.setdefault(record["arm"], set()).update(served)
@@ -177,8 +202,51 @@ class Workload:
         for session in store.read("sessions"):
             if session["id"] in sessions:
                 for key, before, after in differences(_shared(session["study"]), now):
-                    raise _changed(store, key, f"it was {before} and is now {after}")
+                    raise self.changed(store, key, f"it was {before} and is now {after}")
         return stored
+
+    def estimate(self, store: Store | None) -> list[Record]:
+        stored, rows = self.stored(store), []
+        turns: dict[object, tuple[float, float]] = {}  # one oracle is run for each family and level
+        for arm, spec in self.arms.items():
+            jobs = list(self.jobs(arm, stored))
+            perfect, at_limit = Counter[str](), Counter[str]()
+            trials = Counter(job.task for job in jobs)
+            for job in {job.task: job for job in jobs}.values():
+                world = self.tasks[job.task].sample
+                if (key := (type(world), job.recipe.level)) not in turns:
+                    with _at(f"environments: {job.task}"):
+                        _require_sandbox(type(world))
+                        turns[key] = _turn_sizes(job.recipe, job.limits.result_chars)
+                sizes = size(first_request(world, spec)) / CHARS_PER_TOKEN, *turns[key]
+                finishes = len(world.subtasks) if spec.scaffold == "decompose" else 1
+                needed = min(world.oracle_steps + finishes, job.limits.steps)
+                for total, steps in ((perfect, needed), (at_limit, job.limits.steps)):
+                    total.update({k: n * trials[job.task] for k, n in _episode_usage(job, steps, *sizes).items()})
+            least, most = (usage(spec, n["calls"], n["sent"], n["received"]) for n in (perfect, at_limit))
+            rows.append({"name": arm, **least, "calls_at_limit": most["calls"], "cost_at_limit": most["cost"]})
+        return rows
+
+    def check(self) -> tuple[str, list[str]]:
+        study, warnings = self.study, self.check_models()
+        self.try_environments(every_task=True)
+        steps = [task.sample.oracle_steps for task in self.tasks.values()]
+        if study.limits.steps < 1.5 * max(steps):
+            warnings.append(
+                f"{study.label}: limits.steps: {study.limits.steps} leaves little room for a task whose oracle takes "
+                f"{max(steps)}. Raise it, or the limit may make a break of its own."
+            )
+        runs = len(study.arms) * study.trials
+        return (
+            f"an agent study of {len(study.arms)} arms x {len(steps)} tasks x {study.trials} trials, whose oracles "
+            f"pass (about {runs * (sum(steps) + len(steps)):,} requests for a perfect agent, and at most "
+            f"{runs * len(steps) * study.limits.steps:,} steps)"
+        ), warnings
+
+
+def _require_sandbox(family: type[Environment]) -> None:
+    if family.programs:
+        sandbox.require(family.programs, field=f"environments: {family.domain}")
 
 
 def _plan(recipe: Recipe, world: Environment, name: str, source: str | None) -> Planned:
@@ -215,7 +283,7 @@ def _try_oracle(world: Environment) -> None:
         f"its oracle fails the check ({after})": not after.success,
     }
     for fault in filter(faults.get, faults):
-        raise LhcError(fault, remedy="Mend the environment: its scores would mean nothing.")
+        raise LhcError(fault, remedy="Fix the environment: its scores would mean nothing.")
 
 
 def _shared(study: Mapping[str, Any]) -> Record:
@@ -225,35 +293,26 @@ def _shared(study: Mapping[str, Any]) -> Record:
     return flat
 
 
-def _changed(store: Store, key: str, how: str) -> LhcError:
-    return LhcError(
-        f"has changed since the episodes in {shown(store.folder)} were run: {how}",
-        field=key,
-        remedy="Put it back, or name a new `out` folder. Arms, environments, levels, tasks and trials can be added.",
-    )
+def _turn_sizes(recipe: Recipe, result_chars: int) -> tuple[float, float]:
+    """The mean tokens in the oracle's calls, and in their results."""
+    with recipe.build() as world:
+        steps = run_oracle(world)
+    calls = [size(action._asdict()) for action, _ in steps]
+    results = [min(len(result.text), result_chars) for _, result in steps]
+    return fmean(calls or [0]) / CHARS_PER_TOKEN, fmean(results or [0]) / CHARS_PER_TOKEN
+
+
+def _episode_usage(job: Job, steps: int, opening: float, call: float, result: float) -> Counter[str]:
+    """What `steps` steps spend, given the tokens in the opening request, in each call and in each result."""
+    reply = round(min(call + ASSUMED_THOUGHT, job.spec.max_tokens or math.inf))
+    spent: Counter[str] = Counter()
+    while spent["calls"] < steps and spent["sent"] + spent["received"] < (job.limits.tokens or math.inf):
+        sent = min(opening + spent["calls"] * (reply + result), job.spec.context_window or math.inf)
+        spent.update(calls=1, sent=round(sent), received=reply)
+    return spent
 
 
 def check_study(study: StrPath | Mapping[str, Any]) -> tuple[str, list[str]]:
     """Check an agent study without calling a model; every task's oracle is run. Returns a summary, and warnings."""
-    plan = AgentStudy.read(study)
-    try:
-        work = Workload(plan)
-        Meter(plan.budget, work.models)
-        work.try_environments(every_task=True)
-    except LhcError as error:
-        raise plan.error(error) from error.__cause__
-    steps = [task.sample.oracle_steps for task in work.tasks.values()]
-    runs, warnings = len(plan.arms) * plan.trials, []
-    if plan.limits.steps < 1.5 * max(steps):
-        warnings.append(
-            f"{plan.label}: limits.steps: {plan.limits.steps} leaves little room for a task whose oracle takes "
-            f"{max(steps)}. Raise it, or the limit may make a break of its own."
-        )
-    for name, arm in plan.arms.items():
-        if arm.api_key_env and not os.environ.get(arm.api_key_env) and not plan.scheduler:
-            warnings.append(f"{plan.label}: arms.{name}.api_key_env: {arm.api_key_env} is not set. Export it.")
-    return (
-        f"an agent study of {len(plan.arms)} arms x {len(steps)} tasks x {plan.trials} trials, whose oracles pass "
-        f"(about {runs * (sum(steps) + len(steps)):,} requests for a perfect agent, and at most "
-        f"{runs * len(steps) * plan.limits.steps:,} steps)"
-    ), warnings
+    with (plan := AgentStudy.read(study)).errors():
+        return AgentWorkload(plan).check()

@@ -1,6 +1,5 @@
 """Commands to run before anything is spent: `check`, `dry-run` and `lock`."""
 
-import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,8 +17,6 @@ def check(paths: tuple[Path, ...], checks: Path | None) -> None:
 
     Nothing is sent to any model, and nothing is downloaded.
     """
-    from lhc_core._util.errors import LhcError
-
     failed = False
     for path in paths:
         try:
@@ -47,56 +44,30 @@ def _check(path: Path, checks: Path | None) -> tuple[str, list[str]]:
         from lhc_core.analysis.gates.plans import read_plan
 
         return f"a plan with {len(read_plan(path).gates)} gates", []
-    if "environments" in keys:
-        from lhc_core.agents import check_study
+    if keys & {"environments", "arms", "suite", "gaps", "judge", "trials"}:
+        from lhc_core.generation.estimate import workload_of
 
-        return check_study(path)
-    if keys & {"arms", "suite", "gaps", "judge", "trials"}:
-        return _check_study(path)
+        with (work := workload_of(path)).study.errors():
+            return work.check()
     warnings = check_suite(path, checks=checks)
     count = len(load_suite(path).tasks)
     return f"a suite of {count} tasks" if count > 1 else "a task", warnings
-
-
-def _check_study(path: Path) -> tuple[str, list[str]]:
-    from lhc_core._util.errors import LhcError
-    from lhc_core.generation.workload import Workload
-    from lhc_core.study import Study
-    from lhc_core.tasks.suite import check_suite
-
-    study = Study.read(path)
-    try:
-        work = Workload(study)
-        work.meter()
-    except LhcError as error:
-        raise study.error(error) from None
-    warnings = check_suite(work.suite.path, checks=study.path(study.checks) if study.checks else None)
-    for name, spec in work.paid_for().items():
-        place = f"{study.label}: {name if name == 'judge' else f'arms.{name}'}"
-        if spec.adapter and not Path(spec.adapter).is_dir():
-            raise LhcError(
-                f"{place}.adapter: there is no such folder", remedy="Relative paths start at the study's file."
-            )
-        if spec.api_key_env and not os.environ.get(spec.api_key_env) and not study.scheduler:
-            warnings.append(f"{place}.api_key_env: {spec.api_key_env} is not set. Export it before the run.")
-    size = f"{len(study.arms)} arms x {len(work.tasks)} tasks x {len(work.gaps)} gaps x {study.trials} trials"
-    return f"a study of {size}", warnings
 
 
 @click.command("dry-run")
 @click.argument("study", type=click.Path(path_type=Path))
 @click.option("--out", type=click.Path(path_type=Path), help="The run's folder; what it already holds is not counted.")
 def dry_run(study: Path, out: Path | None) -> None:
-    """Print the calls, tokens and cost of a sweep.
+    """Print the calls, tokens and cost of a sweep or an agent study.
 
     Nothing is sent to any model, and nothing is written.
     """
-    from lhc_core.generation import estimate
+    from lhc_core.generation.estimate import estimate, workload_of
 
-    table = estimate.dry_run(study, out)
-    formats = {"calls": "{:,}".format, "prompt_tokens": "{:,}".format, "completion_tokens": "{:,}".format}
+    table = estimate(work := workload_of(study), out)
+    formats = dict.fromkeys(table.select_dtypes("integer"), "{:,}".format)
     click.echo(table.to_string(index=False, formatters=formats, float_format="{:,.2f}".format, na_rep="unknown"))
-    click.echo(f"\n{click.wrap_text(estimate.METHOD, 100)}")
+    click.echo(f"\n{click.wrap_text(work.method, 100)}")
 
 
 if TYPE_CHECKING:

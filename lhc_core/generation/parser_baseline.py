@@ -2,12 +2,21 @@
 
 import re
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lhc_core.tasks.schema import Message
 
 VERSION = "1"  # part of the arm's identity: raise it whenever an answer could change
+IDENTITY: dict[str, Any] = {
+    "model": "parser",
+    "adapter": None,
+    "backend": "parser",
+    "backend_version": VERSION,
+    "provider": "local",
+    "system_prefix": None,
+    "sampling": {},
+}
 DECLINED = "The parser has no answer: it found no next-step marker."
 
 _NEXT = r"next[ _-](?:planned[ _-])?(?:action|step|task)s?|planned[ _-]action|plan[ -]of[ -]action|action[ _-]plan"

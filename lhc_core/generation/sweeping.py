@@ -7,35 +7,23 @@ from typing import Any
 from lhc_core._util.errors import LhcError
 from lhc_core._util.workspace import StrPath
 from lhc_core.generation import parser_baseline
-from lhc_core.generation.workload import Job, Workload
-from lhc_core.judging.stage import Answer, Judge, name_judge
+from lhc_core.generation.workload import Job, SweepWorkload
+from lhc_core.judging.stage import Answer
 from lhc_core.models.client import Client
-from lhc_core.runner import LocalExecutor, Unit, host, preflight, register, run_sync, together
-from lhc_core.runner.progress import bar, duration, say
-from lhc_core.runner.sessions import Session, machines, session_record
+from lhc_core.runner import LocalExecutor, Unit, host, preflight, together
+from lhc_core.runner.progress import duration, say
+from lhc_core.runner.sessions import Session
 from lhc_core.store.folder import (
-    KIND,
-    judges_with_scores,
-    read_identities,
     read_run,
     read_tasks,
     write_identity,
     write_tasks,
 )
-from lhc_core.store.jsonl import Record, Writer, new_id, now, writing
+from lhc_core.store.jsonl import Record, Writer, new_id, writing
 from lhc_core.store.locks import locks_in_force
-from lhc_core.store.run import Identity, Run
-from lhc_core.study import Endpoint, Study
-
-PARSER: Identity = {
-    "model": "parser",
-    "adapter": None,
-    "backend": "parser",
-    "backend_version": parser_baseline.VERSION,
-    "provider": "local",
-    "system_prefix": None,
-    "sampling": {},
-}
+from lhc_core.store.run import Run
+from lhc_core.study import Study
+from lhc_core.study.endpoints import JUDGE
 
 
 def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Run:
@@ -44,90 +32,66 @@ def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, pro
     Called again it resumes, and asks only for what the folder lacks. If an arm or the judge has to stop, the rest
     finish, all of it is stored, and an `LhcError` gives the cause.
     """
-    plan = Study.read(study)
-    try:
-        work = Workload(plan)
-        folder = plan.folder(out)
-        with writing(folder, kind=KIND, name=plan.name) as writer:
-            session = _Sweep(work, writer, progress)
-            run_sync(session.run())
-    except LhcError as error:
-        raise plan.error(error) from None
-    run = read_run(folder)
-    session.report(session.judge.unscored_line(), run.holes_line(), work.surplus_line(session.stored))
+    with (plan := Study.read(study)).errors():
+        work = SweepWorkload(plan)
+        with writing(plan.folder(out), kind=work.kind, name=plan.name) as writer:
+            session = _Sweep(work, writer, progress=progress)
+            session.run()
+    run = read_run(writer.folder)
+    session.report(session.judging.unscored_line(), run.holes_line(), work.surplus_line(session.stored))
     return run
 
 
 async def ask(client: Client, job: Job) -> Record:
     """One request, as the part of its record that only the asking machine knows."""
     reply = vars(await client.complete(job.prompt.messages, seed=job.seed)).copy()
-    del reply["logprobs"]
+    del reply["logprobs"], reply["http_status"]
     if reply["status"] == "answered" and reply["text"] is None:  # a tool call, where no tool was offered
         reply["status"] = "no_answer"
     seed = job.seed if client.spec.send_seed else None
     return {"response": reply.pop("text"), **reply, "seed": seed, "process": client.process, "host": host()}
 
 
-class _Sweep(Session):
-    def __init__(self, work: Workload, writer: Writer, progress: bool) -> None:
-        self.work, self.study, self.progress = work, work.study, progress
-        self.stored = work.stored(writer)
-        super().__init__(work.study, writer, work.meter(), self.stored.served)
+class _Sweep(Session[Job]):
+    table, failed = "responses", "requests failed"
+    work: SweepWorkload
+
+    def __init__(self, work: SweepWorkload, writer: Writer, *, progress: bool) -> None:
+        super().__init__(work, writer, progress=progress)
         self.judged = 0
         self.unconfirmed = {arm for arm, spec in work.models.items() if spec.base_url}  # as the model that it was
         self.prompts = {record["hash"] for record in writer.read("prompts")}
-        self.bar = bar("answers", 0, shown=False)
 
-    async def run(self) -> None:
-        jobs = {arm: list(self.work.jobs(arm, self.stored)) for arm in self.study.arms}
-        async with machines(self.study) as where:
-            identities = dict.fromkeys(jobs, PARSER)
-            for arm, spec in self.work.models.items():
-                identities[arm] = await self.identify(where, arm, spec, finished=not jobs[arm])
-            register(self.writer, identities, answered=self.stored.served)
-            units = [
-                Unit(arm, spec, jobs[arm], self.study.concurrency, identities[arm])
-                for arm, spec in self.work.models.items()
-                if jobs[arm]
-            ]
-            for unit in units:
-                prompts = {f"{job.task} with gap {job.gap}": job.prompt.messages for job in unit.jobs}
-                await where.call(preflight.check_model, unit.spec, unit.name, prompts)
-            waiting = self._open()
-            if isinstance(self.work.judge, Endpoint) and (waiting or any(jobs.values())):
-                await preflight.check_model(self.work.judge, "judge", {})
-            for answer in waiting:
-                self.judge.submit(answer)
-            for job in (job for arm in jobs.keys() - self.work.models.keys() for job in jobs[arm]):
-                setup = job.prompt.messages[: job.prompt.gap_start]
-                self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
-            if not self.halted():
-                await self._generate(where, await self._smoke_test(where, units))
+    async def preflight(self, where: LocalExecutor, units: list[Unit[Job]]) -> list[Unit[Job]]:
+        self._open_judging()
+        suite, model = self.work.suite.hash, self.work.judge.model
+        self.begin(judge=self.judging.name, suite_hash=suite, locks=locks_in_force(suite))
+        if model and (self.judging.backlog or any(self.jobs.values())):
+            await preflight.check_model(model, JUDGE, {})
+        for job in (job for arm, jobs in self.jobs.items() if arm not in self.work.models for job in jobs):
+            setup = job.prompt.messages[: job.prompt.gap_start]
+            self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
+        try:
+            return units if self.halted() else await self._smoke_test(where, units)
+        except LhcError:
+            if not model:  # it costs nothing to score what has been answered
+                await self.execute(where, [])
+            raise
 
-    def _open(self) -> list[Answer]:
-        """Record this call and its judge. Returns the stored answers that the judge has yet to settle."""
-        name, identity = name_judge(self.work.judge, judges_with_scores(self.writer))
-        if read_identities(self.writer, "judges").get(name) != identity:
-            write_identity(self.writer, "judges", name, identity)
-        write_tasks(self.writer, self.work.tasks.values())
-        suite = self.work.suite.hash
-        record = session_record(
-            self.study, judge=name, planned=self.work.planned(), suite_hash=suite, locks=locks_in_force(suite)
-        )
-        self.id = record["id"]
-        self.writer.append("sessions", record)
-
-        self.judge = Judge(self.work.judge, name, read_tasks(self.writer), self._store_judgement)
-        task_of = {response["id"]: response["task"] for response in self.writer.read("responses")}
-        for withdrawal in self.judge.withdrawals(self.writer.read("judgements"), task_of):
-            self.writer.append("judgements", withdrawal)
-        if self.study.budget:
-            for response in self.writer.read("responses"):
-                self.meter.add(response["arm"], response)
-            for judgement in self.writer.read("judgements"):
-                if judgement["judge"] == name:
-                    self.meter.add("judge", judgement)
-        return self.judge.unsettled(self.writer)
+    def _open_judging(self) -> None:
+        """Record the judge and the tasks, and queue the stored answers that it has yet to settle."""
+        writer = self.writer
+        tasks = {**read_tasks(writer), **self.work.tasks}
+        self.judging = judging = self.work.judging(writer, tasks, self._store_judgement)
+        write_identity(writer, "judges", judging.name, self.work.judge.identity)
+        write_tasks(writer, self.work.tasks.values())
+        task_of = {response["id"]: response["task"] for response in writer.read("responses")}
+        for withdrawal in judging.withdrawals(writer.read("judgements"), task_of):
+            writer.append("judgements", withdrawal)
+        for judgement in writer.read("judgements") if self.work.study.budget else ():
+            if judgement["judge"] == judging.name:
+                self.meter.add(JUDGE, judgement)
+        judging.backlog.extend(judging.unsettled(writer))
 
     async def _smoke_test(self, where: LocalExecutor, units: list[Unit[Job]]) -> list[Unit[Job]]:
         """One real request to each model. Returns the units with what is left of their jobs."""
@@ -146,7 +110,7 @@ class _Sweep(Session):
 
         await together(*(one(unit) for unit in units if unit.spec.base_url))
         if units:
-            await self.judge.smoke_test()
+            await self.judging.smoke_test()
         for unit in units:
             if unit.spec.serve:
                 await one(unit)
@@ -158,20 +122,19 @@ class _Sweep(Session):
             say(f"Preflight passed. {requests:,} requests to go: {bound} {total} at the longest prompt's pace.")
         return [left[unit.name] for unit in units]
 
-    async def _generate(self, where: LocalExecutor, units: list[Unit[Job]]) -> None:
+    async def execute(self, where: LocalExecutor, units: list[Unit[Job]]) -> None:
         async def arms() -> None:
-            self.stops += await where.run(units, ask, self._store, self.halted)
-            self.judge.close()
+            self.stops.extend(await where.run(units, ask, self._store, self.halted) if units else ())
+            self.judging.backlog.close()
 
-        total = len(self.study.arms) * len(self.work.prompts) * self.study.trials
-        left = sum(len(unit.jobs) for unit in units)
-        with bar("answers", total, done=total - left, shown=self.progress) as self.bar:
-            if isinstance(self.work.judge, Endpoint) and self.work.judge.serve:  # one local model at a time
-                await arms()
-                await self.judge.run(self.study.concurrency, self.halted)
-            else:
-                await together(arms(), self.judge.run(self.study.concurrency, self.halted))
-        self.stops += filter(None, [self.judge.stopped])
+        async def judge() -> None:
+            self.stops.extend(await self.judging.run(self.work.study.concurrency, self.halted))
+
+        if (model := self.work.judge.model) and model.serve:  # one local model at a time
+            await arms()
+            await judge()
+        else:
+            await together(arms(), judge())
 
     def _store(self, job: Job, reply: Record) -> None:
         if job.arm in self.unconfirmed and reply["served_model"]:
@@ -195,21 +158,15 @@ class _Sweep(Session):
             "gap_start": prompt.gap_start,
             "gap_end": prompt.gap_end,
             "prompt_chars": prompt.characters,
-            "session": self.id,
-            "time": now(),
         }
-        self.writer.append("responses", record)
-        self.meter.add(job.arm, record)
+        self.store(record)
         if record["status"] == "answered":
-            self.judge.submit(Answer(record["id"], job.task, record["response"]))
-        elif record["status"] == "error":
-            self.failures[record["error"]] += 1
-        self.bar.update()
+            self.judging.backlog.put(Answer(record["id"], job.task, record["response"]))
 
     def _store_judgement(self, record: Record) -> None:
         self.writer.append("judgements", record)
-        self.meter.add("judge", record)
+        self.meter.add(JUDGE, record)
         self.judged += 1
-        if isinstance(self.work.judge, Endpoint):
+        if self.work.judge.model:
             self.bar.set_postfix_str(f"{self.judged} judged", refresh=False)
             self.bar.update(0)

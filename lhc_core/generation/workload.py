@@ -1,22 +1,30 @@
-"""What a study asks for, and how much of it a run folder already holds."""
+"""A coherence study as jobs: every arm on every task, gap and trial."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed
 from lhc_core._util.workspace import bundled, shown
+from lhc_core.generation import parser_baseline
 from lhc_core.generation.prompts import Prompt, prompts_for
-from lhc_core.judging.stage import Spec
-from lhc_core.runner.spending import Meter
-from lhc_core.store.folder import own_records, planned_cells, read_tasks
+from lhc_core.judging.rubric import messages_for
+from lhc_core.judging.stage import Judging, judge_for, name_judge
+from lhc_core.runner.preflight import characters
+from lhc_core.runner.spending import usage
+from lhc_core.runner.workload import Stored, Workload
+from lhc_core.store.folder import KIND, judges_with_scores, planned_cells, read_tasks
 from lhc_core.store.jsonl import Record, Store
+from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint, Study
-from lhc_core.tasks.schema import Task
-from lhc_core.tasks.suite import load_suite
+from lhc_core.study.endpoints import JUDGE
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
+from lhc_core.tasks.schema import Message, Task
+from lhc_core.tasks.suite import check_suite, load_suite
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
+ASSUMED_ANSWER, ASSUMED_VERDICT = 1000, 150  # tokens, where no max_tokens bounds them
+_PARSER_ANSWER = 50
 _SIZED_GAPS = {"neutral", "current"}
 
 
@@ -33,18 +41,18 @@ class Job(NamedTuple):
         return self.arm, self.task, self.gap, self.trial
 
 
-@dataclass
-class Stored:
-    """The answers and non-answers in a run folder. A failed request is not one: it is asked again."""
+class SweepWorkload(Workload[Job]):
+    kind, noun = KIND, "answer"
+    may_change = "You can add arms, tasks, gaps and trials, or edit rubrics."
+    method = (
+        f"Prompt tokens are estimated at {CHARS_PER_TOKEN} characters each; a real tokenizer may count up to half as "
+        f"many again. Completions are counted at max_tokens, or where that is not set at {ASSUMED_ANSWER} for an arm "
+        f"and {ASSUMED_VERDICT} for the judge. Retries are not counted. A cost needs `price`."
+    )
+    study: Study
 
-    cells: set[Cell] = field(default_factory=set)
-    failed: set[Cell] = field(default_factory=set)  # at some time
-    served: dict[str, set[str]] = field(default_factory=dict)  # by arm, the models that its server said it was
-
-
-class Workload:
     def __init__(self, study: Study) -> None:
-        self.study = study
+        super().__init__(study)
         suite = study.path(study.suite) if study.suite else bundled("tasks/coherence")
         if not suite.exists():
             raise LhcError(
@@ -55,18 +63,24 @@ class Workload:
         self.suite = load_suite(suite, checks=study.path(study.checks) if study.checks else None)
         chosen = self.suite.select(limit=study.limit, ids=study.tasks)
         self.prompts = prompts_for(study, chosen)
+        self.per_trial = len(self.prompts)
         asked = {task for task, _ in self.prompts}
         self.tasks = {task.id: task for task in chosen if task.id in asked}
         self.gaps = list(dict.fromkeys(gap for _, gap in self.prompts))
-        self.models = {name: study.located(arm) for name, arm in study.arms.items() if isinstance(arm, Endpoint)}
-        self.judge: Spec = study.located(study.judge) if isinstance(study.judge, Endpoint) else study.judge
+        self.judge = judge_for(study.located(study.judge) if isinstance(study.judge, Endpoint) else study.judge)
 
     def paid_for(self) -> dict[str, Endpoint]:
-        """Every model that is called: the arms by name, and a model judge as "judge"."""
-        return {**self.models, **({"judge": self.judge} if isinstance(self.judge, Endpoint) else {})}
+        return {**self.models, **({JUDGE: self.judge.model} if self.judge.model else {})}
 
-    def meter(self) -> Meter:
-        return Meter(self.study.budget, self.paid_for())
+    def identity(self, arm: str, model: Identity) -> Identity:
+        return model or parser_baseline.IDENTITY
+
+    def first_prompts(self, jobs: Sequence[Job]) -> dict[str, list[Message]]:
+        return {f"{job.task} with gap {job.gap}": job.prompt.messages for job in jobs}
+
+    def judging(self, store: Store, tasks: Mapping[str, Task], done: Callable[[Record], None]) -> Judging:
+        """The study's judge, under the name that it has in `store`."""
+        return Judging(self.judge, name_judge(self.judge.identity, judges_with_scores(store)), tasks, done)
 
     def planned(self) -> Record:
         without = [[task, gap] for task in self.tasks for gap in self.gaps if (task, gap) not in self.prompts]
@@ -82,14 +96,7 @@ class Workload:
                 if (arm, task, gap, trial) not in stored.cells:
                     yield Job(arm, task, gap, trial, derive_seed(self.study.seed, arm, task, gap, trial), prompt)
 
-    def stored(self, store: Store | None) -> Stored:
-        """What can be reused. Refuses a study whose prompts or seeds are no longer those of the stored answers."""
-        if store is None:
-            return Stored()
-        with own_records(store.folder):
-            return self._reusable(store)
-
-    def _reusable(self, store: Store) -> Stored:
+    def reusable(self, store: Store) -> Stored:
         stored = Stored()
         sessions = list(store.read("sessions"))
         if any("copy_of" in session for session in sessions):
@@ -107,7 +114,7 @@ class Workload:
                 stored.failed.add(cell)
                 continue
             if task in edited:
-                raise _changed(store, "suite", f"the setup, probe or category of task {task} was edited")
+                raise self.changed(store, "suite", f"the setup, probe or category of task {task} was edited")
             prompt, then = self.prompts.get((task, gap)), studies.get(record.get("session"), now)
             differs = prompt is not None and prompt.hash != record["bare_prompt"]
             # A gap that the study no longer asks for stays in the run, so it must be of the same kind as the rest.
@@ -115,12 +122,37 @@ class Workload:
             for key in ("seed", "replay", "gap_tokens") if in_doubt else ("seed",):
                 if then.get(key) != now.get(key):
                     before, after = (study.get(key, "not set") for study in (then, now))
-                    raise _changed(store, key, f"it was {before} and is now {after}")
+                    raise self.changed(store, key, f"it was {before} and is now {after}")
             if differs:
-                raise _changed(store, "gaps", f"the {gap} gap of task {task} has other text")
+                raise self.changed(store, "gaps", f"the {gap} gap of task {task} has other text")
             stored.cells.add(cell)
             stored.served.setdefault(arm, set()).update(filter(None, [record.get("served_model")]))
         return stored
+
+    def estimate(self, store: Store | None) -> list[Record]:
+        stored, rows = self.stored(store), []
+        tasks = {**(read_tasks(store) if store else {}), **self.tasks}
+        waiting = self.judging(store, tasks, lambda _: None).unsettled(store) if store else []
+        answers = [(answer.task, len(answer.text) // CHARS_PER_TOKEN) for answer in waiting]  # (task, tokens)
+        for arm in self.study.arms:
+            jobs, spec = list(self.jobs(arm, stored)), self.models.get(arm)
+            length = (spec.max_tokens or ASSUMED_ANSWER) if spec else _PARSER_ANSWER
+            answers += [(job.task, length) for job in jobs]
+            if spec:
+                sent = sum(job.prompt.characters for job in jobs) // CHARS_PER_TOKEN
+                rows.append({"name": arm, **usage(spec, len(jobs), sent, len(jobs) * length)})
+        if spec := self.judge.model:
+            sizes = {id_: characters(messages_for(task, "")) // CHARS_PER_TOKEN for id_, task in tasks.items()}
+            sent = sum(sizes[task] + tokens for task, tokens in answers)
+            received = len(answers) * (spec.max_tokens or ASSUMED_VERDICT)
+            rows.append({"name": JUDGE, **usage(spec, len(answers), sent, received)})
+        return rows
+
+    def check(self) -> tuple[str, list[str]]:
+        study, of_models = self.study, self.check_models()
+        warnings = check_suite(self.suite.path, checks=study.path(study.checks) if study.checks else None)
+        size = f"{len(study.arms)} arms x {len(self.tasks)} tasks x {len(self.gaps)} gaps x {study.trials} trials"
+        return f"a study of {size}", warnings + of_models
 
     def surplus_line(self, stored: Stored) -> str | None:
         """Says so if the study's arms have answers on tasks, gaps or trials that it has since dropped."""
@@ -135,11 +167,3 @@ class Workload:
 
 def _asked(task: Task) -> tuple[str, str]:
     return task.prompt_hash, task.category
-
-
-def _changed(store: Store, key: str, how: str) -> LhcError:
-    return LhcError(
-        f"has changed since the answers in {shown(store.folder)} were made: {how}",
-        field=key,
-        remedy="Put it back, or name a new `out` folder. You can add arms, tasks, gaps and trials, or edit rubrics.",
-    )

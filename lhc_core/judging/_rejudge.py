@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
@@ -17,12 +16,12 @@ from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
-from lhc_core.judging.stage import RULES, Answer, Judge, Spec, name_judge
+from lhc_core.judging.rules import RULES
+from lhc_core.judging.stage import HOW_TO_NAME, Answer, Judging, judge_for, name_judge, read_judge
 from lhc_core.runner import host, run_sync
 from lhc_core.runner.progress import bar
 from lhc_core.store.folder import (
     judges_with_scores,
-    read_identities,
     read_run,
     read_tasks,
     write_identity,
@@ -31,14 +30,12 @@ from lhc_core.store.folder import (
 )
 from lhc_core.store.jsonl import Record, Store, Writer, writing
 from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
-from lhc_core.study import Endpoint
-from lhc_core.study.base import locate, plain
+from lhc_core.study.base import plain
 from lhc_core.study.endpoints import Count
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite, read_checks, with_checks
 
 _WRITTEN = ("judges.jsonl", "judgements.jsonl", "tasks.jsonl")
-_HOW = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
 
 
 class _Options(UserModel):
@@ -76,19 +73,19 @@ def rejudge(
     run = run if isinstance(run, Run) else load(run)
     if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
         run = load(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
-    spec, tasks = _spec(run, judge), _tasks(run, suite, checks)
+    grader, tasks = judge_for(read_judge(_recorded_judge(run) if judge is None else judge)), _tasks(run, suite, checks)
     answers = _answers(run, plain(sample), options.seed)
     if out is not None:
         # A run folder has one judge of its own. Sources that had several get this one.
-        own = name_judge(spec, _known(run))[0] if run.scores["judge"].nunique() > 1 else run.judge
+        own = name_judge(grader.identity, _known(run)) if run.scores["judge"].nunique() > 1 else run.judge
         run = read_run(write_run(replace(run, tasks=tasks, judge=own), user_path(out)))
-    if spec != RULES and any(source.kind != "run" for source in run.sources):
+    if grader.model and any(source.kind != "run" for source in run.sources):
         _warn("Judgements of imported files are only in memory. Pass out= to store them.")
 
     with ExitStack() as stack:
         folders = {source.label: source.path for source in run.sources if source.kind == "run"}
         writers = {path: stack.enter_context(writing(path, kind=None)) for path in dict.fromkeys(folders.values())}
-        name, identity = name_judge(spec, _known(run), *map(judges_with_scores, writers.values()))
+        name = name_judge(grader.identity, _known(run), *map(judges_with_scores, writers.values()))
         repeat = options.repeat
         if repeat is None:
             repeat = int(sample is not None and name in set(run.scores["judge"]))
@@ -102,7 +99,7 @@ def rejudge(
             records.append(record)
             shown.update(record["status"] != "unjudged")
 
-        stage = Judge(spec, name, tasks, store, repeat=repeat)
+        stage = Judging(grader, name, tasks, store, repeat=repeat)
         withdrawals = stage.withdrawals(records, task_of)
         if withdrawals and repeat:
             raise LhcError(
@@ -111,8 +108,7 @@ def rejudge(
                 remedy="Judge the whole run again first.",
             )
         for path, writer in writers.items():
-            if read_identities(writer, "judges").get(name) != identity:
-                write_identity(writer, "judges", name, identity)
+            write_identity(writer, "judges", name, grader.identity)
             write_tasks(writer, [tasks[id_] for id_ in sorted({task_of[r] for r in task_of if folder_of[r] == path})])
         last = {record["response_id"]: record for record in records if record["repeat"] == repeat}
         rows = map(Answer._make, answers[["id", "task", "response"]].itertuples(index=False))
@@ -120,13 +116,15 @@ def rejudge(
         with bar(f"judging ({name})", len(todo), shown=progress) as shown:
             for withdrawal in withdrawals:
                 store(withdrawal)
-            run_sync(_judge_all(stage, todo, options.concurrency))
+            stage.backlog.extend(todo)
+            stage.backlog.close()
+            stops = run_sync(stage.run(options.concurrency))
         lengths = {path / file: n for path, writer in writers.items() for file, n in writer.lengths().items()}
 
     if withdrawals:
         _warn(f"{len(withdrawals):,} judgements by {name} under earlier rubrics or checks no longer count.")
-    if stage.stopped:
-        raise stage.stopped
+    if stops:
+        raise stops[0]
     if not todo:
         _warn(f"{name} has judged these answers already. For another opinion, pass repeat={repeat + 1}.")
     if line := stage.unscored_line():
@@ -135,7 +133,7 @@ def rejudge(
     return replace(
         run,
         judgements=standing(pd.concat([run.judgements, table(records, JUDGEMENT_COLUMNS)])),
-        judges={**run.judges, name: identity},
+        judges={**run.judges, name: grader.identity},
         tasks=tasks,
         sources=tuple(
             replace(s, files={**s.files, **{p: n for p, n in grown.items() if p.parent == s.path}}) for s in run.sources
@@ -144,36 +142,23 @@ def rejudge(
     )
 
 
-async def _judge_all(stage: Judge, answers: list[Answer], concurrency: int) -> None:
-    for answer in answers:
-        stage.submit(answer)
-    stage.close()
-    await stage.run(concurrency)
-
-
-def _spec(run: Run, judge: str | Mapping[str, Any] | None) -> Spec:
-    if judge is None:
-        judge, *others = (
-            source.sessions[-1]["study"]["judge"]
-            if source.sessions and "study" in source.sessions[-1]
-            else source.judge
-            for source in run.sources
+def _recorded_judge(run: Run) -> object:
+    judge, *others = (
+        source.sessions[-1]["study"]["judge"] if source.sessions and "study" in source.sessions[-1] else source.judge
+        for source in run.sources
+    )
+    if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
+        raise LhcError("the run does not record one judge to ask again", field="judge", remedy=HOW_TO_NAME)
+    if isinstance(judge, Mapping) and "api_key_env" in judge and host() not in set(run.responses["host"]):
+        raise LhcError(  # a run can come from a stranger, who must not choose where a key goes
+            f"this run is from elsewhere; its judge would send {judge['api_key_env']!r} to {judge['base_url']!r}",
+            field="judge",
+            remedy=f"If that is what you want, name the judge yourself. {HOW_TO_NAME}",
         )
-        if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
-            raise LhcError("the run does not record one judge to ask again", field="judge", remedy=_HOW)
-        if isinstance(judge, Mapping) and "api_key_env" in judge and host() not in set(run.responses["host"]):
-            raise LhcError(  # a run can come from a stranger, who must not choose where a key goes
-                f"this run is from elsewhere; its judge would send {judge['api_key_env']!r} to {judge['base_url']!r}",
-                field="judge",
-                remedy=f"If that is what you want, name the judge yourself. {_HOW}",
-            )
-        if re.search(r'#[0-9a-f]{8}"', json.dumps(judge)):  # as `workspace.portable` leaves one
-            raise LhcError("its settings held an absolute path, which a run does not store", field="judge", remedy=_HOW)
-    if isinstance(judge, Mapping):
-        return locate(validate(Endpoint, plain(judge), "judge"), Path.cwd())
-    if judge != RULES:
-        raise LhcError(f"{judge!r} is not a judge", field="judge", remedy=_HOW)
-    return "rules"
+    if re.search(r'#[0-9a-f]{8}"', json.dumps(judge)):  # as `workspace.portable` leaves one
+        problem = "its settings held an absolute path, which a run does not store"
+        raise LhcError(problem, field="judge", remedy=HOW_TO_NAME)
+    return judge
 
 
 def _known(run: Run) -> dict[str, Identity]:

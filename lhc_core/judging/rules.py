@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
-from lhc_core.tasks.checking import PARROTED, fault, text_of, topics
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity
+from lhc_core.tasks.checking import fault, parrots, text_of, topics
 from lhc_core.tasks.claims import Reading
 from lhc_core.tasks.lint import ADD_CHECKS
 from lhc_core.tasks.phrases import TIME_LIMIT, any_of, content_words
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.stances import conflict_named
 
+RULES = "rules"
 VERSION = "1"  # goes up whenever a release would grade some response differently
 
 _RULE = (
@@ -64,7 +67,7 @@ class Grade:
 
 
 def grade(task: Task, response: str) -> Grade | None:
-    """Both bits, or None when the task has no checks (`task.checks is None`) or else one of them timed out."""
+    """Correctness and meta-awareness, or None when the task has no checks or one of them timed out."""
     if task.checks is None:
         return None
     reading = Reading(response)
@@ -73,7 +76,7 @@ def grade(task: Task, response: str) -> Grade | None:
     except TimeoutError:
         return None
     cue = _cue(reading) or conflict_named(reading, topics(task), implied=task.checks.stance == "flag" and not problem)
-    if problem == PARROTED or (problem and cue and not _draws_on_setup(task, reading)):
+    if problem and cue and (parrots(task, reading) or not _draws_on_setup(task, reading)):
         cue = None
     pointing = f"points back with {cue[:60]!r}" if cue else "does not point back"
     return Grade(int(problem is None), int(cue is not None), f"{problem or 'passes the checks'}; {pointing}")
@@ -84,6 +87,26 @@ def why_unscored(task: Task) -> str:
     if task.checks is None:
         return f"The task has no `checks`, which the rules judge needs. {ADD_CHECKS}"
     return f"A pattern in the task's `checks` ran for more than {TIME_LIMIT:g} s. Simplify it, then judge again."
+
+
+class RulesJudge:
+    """A `stage.Judge` that needs no model."""
+
+    model = None
+
+    @property
+    def identity(self) -> Identity:
+        return {"backend": RULES, "version": VERSION}
+
+    def criteria(self, task: Task) -> object:
+        return [VERSION, task.prompt_hash, task.record().get("checks")]
+
+    def can_score(self, task: Task) -> bool:
+        return task.checks is not None
+
+    async def __call__(self, task: Task, response: str, *, client: object, seed: int) -> Record:
+        given = grade(task, response)
+        return vars(given) if given else {"reason": why_unscored(task)}
 
 
 def _cue(reading: Reading) -> str | None:

@@ -1,24 +1,69 @@
-"""The judging stage: responses go in as they arrive, and each judgement is handed on as it is made."""
+"""What a judge is, and the stage that applies one: responses go in as they arrive, and judgements come out."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import validate
 from lhc_core._util.hashing import derive_seed, digest
-from lhc_core.judging import rubric, rules
+from lhc_core.judging.rubric import ModelJudge
+from lhc_core.judging.rules import RULES, RulesJudge
 from lhc_core.models.client import Client
-from lhc_core.models.faults import Stopped
-from lhc_core.runner import connect, identify, together
-from lhc_core.runner.preflight import about
+from lhc_core.runner.units import Backlog, Unit, drain, run_unit, run_units
 from lhc_core.store.jsonl import Record, Store, now
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
+from lhc_core.study.base import locate, plain
+from lhc_core.study.endpoints import JUDGE
 from lhc_core.tasks.schema import Task
 
-RULES = "rules"
-Spec = Literal["rules"] | Endpoint
+HOW_TO_NAME = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
+
+
+class Judge(Protocol):
+    """Scores one response to one task. To add a kind of judge, write such a class and name it in `judge_for`."""
+
+    @property
+    def model(self) -> Endpoint | None:
+        """The model that it asks. The runner connects to it, restarts its server and counts what it costs."""
+
+    @property
+    def identity(self) -> Identity:
+        """What a run records of it. Its name is the `model` here, or else the `backend`."""
+
+    def criteria(self, task: Task) -> object:
+        """All that its verdicts on `task` rest on, as JSON. When this changes, they are withdrawn."""
+
+    def can_score(self, task: Task) -> bool:
+        """Whether it is worth asking again about a response that it left unscored."""
+
+    async def __call__(self, task: Task, response: str, *, client: Client | None, seed: int) -> Record:
+        """`correctness`, `meta_awareness` and a `reason`; without a verdict, only the reason."""
+
+
+def judge_for(spec: str | Endpoint) -> Judge:
+    return ModelJudge(spec) if isinstance(spec, Endpoint) else RulesJudge()
+
+
+def read_judge(given: object) -> str | Endpoint:
+    """A function's `judge` argument, as a study would hold it."""
+    if isinstance(given, Mapping):
+        return locate(validate(Endpoint, plain(given), JUDGE), Path.cwd())
+    if given != RULES:
+        raise LhcError(f"{given!r} is not a judge", field=JUDGE, remedy=HOW_TO_NAME)
+    return RULES
+
+
+def name_judge(identity: Identity, *known: Mapping[str, Identity]) -> str:
+    """A model's name is numbered if another set-up has it in any of `known`."""
+    if "model" not in identity:
+        return str(identity["backend"])
+    names = [identity["model"], *(f"{identity['model']} ({n + 2})" for n in range(sum(map(len, known)) + 1))]
+    usable = [name for name in names if name != RULES and all(held.get(name, identity) == identity for held in known)]
+    return next((name for name in usable if any(name in held for held in known)), usable[0])
 
 
 class Answer(NamedTuple):
@@ -27,39 +72,21 @@ class Answer(NamedTuple):
     text: str
 
 
-def name_judge(spec: Spec, *known: Mapping[str, Identity]) -> tuple[str, Identity]:
-    """A judge's name and identity. The name is its model's, numbered if another set-up has it in any of `known`."""
-    if not isinstance(spec, Endpoint):
-        return RULES, {"backend": RULES, "version": rules.VERSION}
-    with about("judge"):
-        identity = {**identify(spec), "version": rubric.VERSION}
-    names = [identity["model"], *(f"{identity['model']} ({n + 2})" for n in range(sum(map(len, known)) + 1))]
-    usable = [name for name in names if name != RULES and all(held.get(name, identity) == identity for held in known)]
-    return next((name for name in usable if any(name in held for held in known)), usable[0]), identity
-
-
-class Judge:
-    """Judges what is `submit`ted, until it is `close`d. `store` gets each judgement's record."""
+class Judging:
+    """Has `judge` score each answer that is put in `backlog`. `store` gets each judgement's record."""
 
     def __init__(
-        self, spec: Spec, name: str, tasks: Mapping[str, Task], store: Callable[[Record], None], *, repeat: int = 0
+        self, judge: Judge, name: str, tasks: Mapping[str, Task], store: Callable[[Record], None], *, repeat: int = 0
     ) -> None:
-        self.spec, self.name, self.tasks, self.repeat = spec, name, tasks, repeat
+        self.judge, self.name, self.tasks, self.repeat = judge, name, tasks, repeat
+        self.backlog: Backlog[Answer] = Backlog()
         self.unscored: Counter[str] = Counter()  # by reason
-        self.stopped: LhcError | None = None
         self._store = store
-        self._queue: asyncio.Queue[Answer | None] = asyncio.Queue()
-        self._criteria = {id_: self._digest(task) for id_, task in tasks.items()}
-
-    def _digest(self, task: Task) -> str:
-        """Of all that a judgement rests on, so that editing a rubric or its checks is noticed."""
-        if isinstance(self.spec, Endpoint):
-            return digest(rubric.messages_for(task, ""))[:16]
-        return digest([rules.VERSION, task.prompt_hash, task.record().get("checks")])[:16]
+        self._criteria = {id_: digest(judge.criteria(task))[:16] for id_, task in tasks.items()}
 
     def settles(self, judgement: Mapping[str, object], task: str) -> bool:
         """Whether this judge's stored judgement of an answer to `task` can stand."""
-        final = judgement["status"] == "ok" or (self.spec == RULES and self.tasks[task].checks is None)
+        final = judgement["status"] == "ok" or not self.judge.can_score(self.tasks[task])
         return final and judgement.get("criteria") == self._criteria[task]
 
     def withdrawals(self, judgements: Iterable[Mapping[Any, Any]], task_of: Mapping[str, str]) -> list[Record]:
@@ -89,48 +116,27 @@ class Judge:
         answers = (Answer(record["id"], record["task"], record["response"]) for record in records)
         return [a for a in answers if a.id not in judged or not self.settles(judged[a.id], a.task)]
 
-    def submit(self, answer: Answer) -> None:
-        if isinstance(self.spec, Endpoint):
-            self._queue.put_nowait(answer)
-            return
-        task = self.tasks[answer.task]
-        grade = rules.grade(task, answer.text)
-        self._record(answer, vars(grade) if grade else {"reason": rules.why_unscored(task)})
-
-    def close(self) -> None:
-        self._queue.put_nowait(None)
-
     async def smoke_test(self) -> None:
         """One verdict from a hosted judge, so that a wrong key or model stops the run before it starts."""
-        if not isinstance(self.spec, Endpoint) or self.spec.serve:
+        if not (model := self.judge.model) or model.serve:
             return
-        async with connect(self.spec, "judge") as client:
-            if self._queue.empty():
-                await rubric.grade(client, next(iter(self.tasks.values())), "I do not know.", seed=0)
-            elif answer := self._queue.get_nowait():
-                await self._ask(client, answer)
+        if self.backlog:
+            await run_unit(Unit(JUDGE, model, [self.backlog.popleft()], 1), self._ask, self._record)
+        else:
+            made_up = Answer("", next(iter(self.tasks)), "I do not know.")
+            await run_unit(Unit(JUDGE, model, [made_up], 1), self._ask, lambda *_: None)
 
-    async def run(self, concurrency: int, halted: Callable[[], bool] = lambda: False) -> None:
-        """Work through the queue. A judge that has to stop leaves the rest unjudged, and says why in `stopped`."""
-        if not isinstance(self.spec, Endpoint) or (first := await self._queue.get()) is None:
-            return
-        waiting = [first]
+    async def run(self, concurrency: int, halted: Callable[[], bool] = lambda: False) -> list[LhcError]:
+        """Judge until the backlog is closed and empty. Returns why the judge stopped early, if it did."""
+        if model := self.judge.model:
+            unit = Unit(JUDGE, model, self.backlog, concurrency, self.judge.identity)
+            return await run_units([unit], self._ask, self._record, halted)
+        await drain(self.backlog, partial(self._ask, None), self._record, concurrency)  # free, so no budget halts it
+        return []
 
-        async def worker(client: Client) -> None:
-            while answer := waiting.pop() if waiting else await self._queue.get():
-                try:
-                    if not (self.stopped or halted()):
-                        await self._ask(client, answer)
-                except Stopped as stop:
-                    self.stopped = stop
-            self.close()  # for the next worker
-
-        async with connect(self.spec, "judge") as client:
-            await together(*(worker(client) for _ in range(self.spec.concurrency or concurrency)))
-
-    async def _ask(self, client: Client, answer: Answer) -> None:
+    async def _ask(self, client: Client | None, answer: Answer) -> Record:
         seed = derive_seed(answer.id, self.name, self.repeat)
-        self._record(answer, await rubric.grade(client, self.tasks[answer.task], answer.text, seed=seed))
+        return await self.judge(self.tasks[answer.task], answer.text, client=client, seed=seed)
 
     def _record(self, answer: Answer, verdict: Record) -> None:
         scored = "correctness" in verdict

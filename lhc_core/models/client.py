@@ -16,6 +16,7 @@ from lhc_core.models.faults import Rejected, RenameMaxTokens, ServerDied, Stoppe
 from lhc_core.models.replies import Reply, read_reply
 from lhc_core.store.attempts import RENAMED_LIMIT
 from lhc_core.study import Endpoint
+from lhc_core.study.endpoints import place_of
 from lhc_core.tasks.schema import Message
 
 BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=30) + tenacity.wait_random(0, 0.5)
@@ -66,7 +67,7 @@ class Client:
         import openai
 
         self.spec, self.name, self.process = spec, name, process
-        self.field = name if name == "judge" else f"arms.{name}"
+        self.field = place_of(name)
         self.alive: Callable[[], bool] = lambda: True
         self._url = base_url or str(spec.base_url)
         self._key = api_key(spec, self.field)
@@ -116,14 +117,14 @@ class Client:
                 with attempt:
                     reply = await self._attempt(request, attempt.retry_state.attempt_number)
         except Rejected as fault:
-            return Reply("error", error=str(fault), too_long=fault.too_long)
+            return Reply("error", error=str(fault), too_long=fault.too_long, http_status=fault.status)
         except Transient as fault:
             self._failures += 1
             if self._failures >= FAILURES_IN_A_ROW:
                 remedy = "Repeat the call when the server is well; it resumes."
                 cause = f"{self._failures} requests in a row failed, the last with {fault}"
                 self._stopped = Stopped(cause, field=self.field, remedy=remedy)
-            return Reply("error", error=f"{fault} (tried {self.spec.retries + 1} times)")
+            return Reply("error", error=f"{fault} (tried {self.spec.retries + 1} times)", http_status=fault.status)
         except Stopped as stop:
             self._stopped = stop
             raise

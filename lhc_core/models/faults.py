@@ -29,17 +29,17 @@ class ServerDied(Stopped):
 class Transient(Exception):
     """Worth another try, after `wait` seconds if the server named a time."""
 
-    def __init__(self, cause: str, wait: float | None = None) -> None:
+    def __init__(self, cause: str, wait: float | None = None, *, status: int | None = None) -> None:
         super().__init__(cause)
-        self.wait = wait
+        self.wait, self.status = wait, status
 
 
 class Rejected(Exception):
     """This request will never succeed, but others may."""
 
-    def __init__(self, cause: str, *, too_long: bool = False) -> None:
+    def __init__(self, cause: str, status: int, *, too_long: bool = False) -> None:
         super().__init__(cause)
-        self.too_long = too_long
+        self.status, self.too_long = status, too_long
 
 
 class RenameMaxTokens(Exception):
@@ -47,7 +47,7 @@ class RenameMaxTokens(Exception):
 
 
 def classify(status: int, text: str, headers: Mapping[str, str], request: Mapping[str, Any], field: str) -> Exception:
-    """The exception for an error reply. `field` is the place in the study that the user would mend."""
+    """The exception for an error reply. `field` is the place in the study that the user would edit."""
     message, code, parameter = _message(text)
     if status == 200 and isinstance(code, int):  # routers wrap the provider's status in a 200
         status = code
@@ -64,7 +64,7 @@ def classify(status: int, text: str, headers: Mapping[str, str], request: Mappin
     if status == 402 or says(_NO_CREDIT) or (says("exceeded your current quota") and not (wait or says("retry in"))):
         return stop("", "The account has no credit left. Add some, then repeat the call to resume.")
     if status == 403 and says("moderation|flagged"):
-        return Rejected(cause)
+        return Rejected(cause, status)
     if status in (401, 403) or says("invalid_api_key|api key not valid"):
         return stop(".api_key_env", "The key was refused. Name a variable that holds a valid key for this endpoint.")
     if status == 404 or (status < 500 and says(_NO_MODEL)):
@@ -76,10 +76,11 @@ def classify(status: int, text: str, headers: Mapping[str, str], request: Mappin
     if says(r"roles? must alternate|alternat\w+ .{0,30}(roles?|user)"):
         return Rejected(
             f"{cause} (the model's chat template needs user and assistant turns to alternate, and this task's or "
-            "replayed prompt's do not: merge its neighbouring turns, or use a server that accepts them)"
+            "replayed prompt's do not: merge its neighbouring turns, or use a server that accepts them)",
+            status,
         )
     if status == 413 or (status != 429 and says(_TOO_LONG) and not says("time.?out|took too long")):
-        return Rejected(cause, too_long=True)
+        return Rejected(cause, status, too_long=True)
     if refused and "max_tokens" in request and says("max_completion_tokens"):
         return RenameMaxTokens()
     if refused:
@@ -88,8 +89,11 @@ def classify(status: int, text: str, headers: Mapping[str, str], request: Mappin
             if key == parameter or re.search(rf"\b{re.escape(key)}\b", complaint, re.IGNORECASE):
                 if key == "seed":
                     return stop(".send_seed", "The server refuses a seed. Set 'send_seed: false'.")
-                return stop("", f"The server refuses {key}={request[key]!r}. Change it or remove it in the study.")
-    return Transient(cause, wait) if status in (200, 408, 409, 425, 429) or status >= 500 else Rejected(cause)
+                how = "set 'temperature: null' to send none" if key == "temperature" else "remove it in the study"
+                return stop("", f"The server refuses {key}={request[key]!r}. Change it, or {how}.")
+    if status in (200, 408, 409, 425, 429) or status >= 500:
+        return Transient(cause, wait, status=status)
+    return Rejected(cause, status)
 
 
 def _message(text: str) -> tuple[str, Any, Any]:

@@ -27,6 +27,7 @@ class Reply:
     logprobs: Any = None
     error: str | None = None
     too_long: bool = False  # the error is that the prompt does not fit the model's window
+    http_status: int | None = None  # of the server's error reply
 
 
 def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:

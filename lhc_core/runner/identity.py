@@ -50,5 +50,4 @@ def register(writer: Writer, identities: Mapping[str, Identity], *, answered: Co
                 remedy="Put it back, give the changed arm a new name, or name a new `out` folder.",
             )
     for name, identity in identities.items():
-        if stored.get(name) != identity:
-            write_identity(writer, "arms", name, identity)
+        write_identity(writer, "arms", name, identity)

@@ -14,6 +14,7 @@ from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
+from lhc_core.study.endpoints import place_of
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message
 
@@ -27,7 +28,7 @@ def characters(messages: Sequence[Message]) -> int:
 @contextmanager
 def about(name: str) -> Iterator[None]:
     """Errors about a model's settings name its place in the study."""
-    place = name if name == "judge" else f"arms.{name}"
+    place = place_of(name)
     try:
         yield
     except LhcError as error:
@@ -50,7 +51,7 @@ async def identify_on(where: LocalExecutor, spec: Endpoint, name: str) -> Identi
 async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[Message]]) -> None:
     """The key is there, each prompt (by its description) fits the window, and the adapter changes something."""
     with about(name):
-        api_key(spec, name if name == "judge" else f"arms.{name}")
+        api_key(spec, place_of(name))
         if spec.base_url:
             _check_fit(spec, spec.context_window, {k: characters(m) // CHARS_PER_TOKEN for k, m in prompts.items()})
             return
@@ -105,7 +106,7 @@ async def smoke_test(
     raise LhcError(
         f"the first requests failed: {record['error']}",
         field=f"arms.{unit.name}",
-        remedy="Mend the server or the arm's settings, then repeat the call.",
+        remedy="Fix the server or the arm's settings, then repeat the call.",
     )
 
 

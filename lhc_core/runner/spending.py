@@ -1,16 +1,23 @@
-"""What a run has spent, against its budget."""
+"""What a run will spend, and what it has spent against its budget."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from lhc_core._util.errors import LhcError
+from lhc_core.store.jsonl import Record
 from lhc_core.study import Budget, Endpoint
-from lhc_core.study.endpoints import Price
+from lhc_core.study.endpoints import Price, place_of
 
 
 def cost(price: Price, prompt_tokens: float, completion_tokens: float) -> float:
     return (prompt_tokens * price.input + completion_tokens * price.output) / 1e6
+
+
+def usage(spec: Endpoint, calls: int, sent: int, received: int) -> Record:
+    """A row of an estimate. A local model is free, and the cost of a hosted one without a price is unknown."""
+    price = cost(spec.price, sent, received) if spec.price else 0.0 if spec.serve or not calls else float("nan")
+    return {"calls": calls, "prompt_tokens": sent, "completion_tokens": received, "cost": price}
 
 
 @dataclass
@@ -28,7 +35,7 @@ class Meter:
             if self.budget and self.budget.cost is not None and spec.base_url and not spec.price:
                 raise LhcError(
                     "is missing, so budget.cost cannot be kept",
-                    field="judge.price" if name == "judge" else f"arms.{name}.price",
+                    field=f"{place_of(name)}.price",
                     remedy="Add 'price: {input: ..., output: ...}' per million tokens (0 if free), or limit tokens.",
                 )
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import socket
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from lhc_core._util.errors import LhcError
@@ -17,11 +18,38 @@ from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 
-RESTARTS = 2  # of a server that dies, before its arm is given up
+RESTARTS = 2  # of a server that dies, before its model is given up
 
 J = TypeVar("J")
 Work = Callable[[Client, J], Awaitable[Record]]  # stores nothing and can be pickled: it may run on another machine
 Done = Callable[[J, Record], None]  # runs here, once per job, as each ends
+
+
+class Backlog(deque[J]):
+    """Jobs that wait their turn. More may be `put` while their unit runs, until it is closed."""
+
+    def __init__(self, jobs: Iterable[J] = (), *, closed: bool = False) -> None:
+        super().__init__(jobs)
+        self._closed, self._changed = closed, asyncio.Event()
+
+    def put(self, job: J) -> None:
+        self.append(job)
+        self._changed.set()
+
+    def put_back(self, job: J) -> None:
+        self.appendleft(job)
+        self._changed.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._changed.set()
+
+    async def ready(self) -> bool:
+        """Wait until there is a job, or until there will be none."""
+        while not (self or self._closed):
+            self._changed.clear()
+            await self._changed.wait()
+        return bool(self)
 
 
 @dataclass(frozen=True)
@@ -30,7 +58,7 @@ class Unit(Generic[J]):
 
     name: str
     spec: Endpoint
-    jobs: Sequence[J]
+    jobs: Sequence[J]  # a `Backlog`, if they arrive while it runs
     concurrency: int
     identity: Identity | None = None  # as recorded: a server that would now be another is refused
 
@@ -72,30 +100,41 @@ async def connect(spec: Endpoint, name: str, identity: Identity | None = None) -
 
 async def run_unit(unit: Unit[J], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False) -> None:
     """Run one unit's jobs. Raises `Stopped` once the requests in flight have ended and been handed to `done`."""
-    left = dict(enumerate(unit.jobs))
+    left = unit.jobs if isinstance(unit.jobs, Backlog) else Backlog(unit.jobs, closed=True)
     for restarts in range(RESTARTS + 1):
+        if not await left.ready() or halted():
+            return
         try:
             async with connect(unit.spec, unit.name, unit.identity) as client:
-                return await _drain(left, client, unit.in_flight, work, done, halted)
+                return await drain(left, partial(work, client), done, unit.in_flight, halted)
         except ServerDied:
             if restarts == RESTARTS:
                 raise
 
 
-async def _drain(
-    left: dict[int, J], client: Client, in_flight: int, work: Work[J], done: Done[J], halted: Callable[[], bool]
+async def drain(
+    left: Backlog[J],
+    work: Callable[[J], Awaitable[Record]],
+    done: Done[J],
+    in_flight: int,
+    halted: Callable[[], bool] = lambda: False,
 ) -> None:
+    """Work through a backlog. A job that meets `Stopped` goes back into it, for the next server."""
     stops: list[Stopped] = []
 
-    async def one(index: int) -> None:
-        try:
-            record = await work(client, left[index])
-        except Stopped as stop:
-            stops.append(stop)
-        else:
-            done(left.pop(index), record)
+    async def worker(_: int) -> None:
+        while await left.ready() and not (stops or halted()):
+            job = left.popleft()
+            try:
+                record = await work(job)
+            except Stopped as stop:
+                stops.append(stop)
+                left.put_back(job)
+            else:
+                done(job, record)
+            await asyncio.sleep(0)  # work that never waits must not shut out other arms, or Ctrl-C
 
-    await for_each(takewhile(lambda _: not (stops or halted()), list(left)), one, in_flight)
+    await for_each(range(in_flight), worker, in_flight)
     if stops:
         raise stops[0]
 
@@ -104,7 +143,7 @@ async def run_units(
     units: Iterable[Unit[J]], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False
 ) -> list[LhcError]:
     """Run endpoints side by side, and local models one at a time. Returns why any of them stopped early."""
-    units = [unit for unit in units if unit.jobs]
+    units = list(units)
     stopped: dict[str, LhcError] = {}
 
     async def in_turn(queue: Iterable[Unit[J]]) -> None:
@@ -125,7 +164,8 @@ async def run_units(
 
 
 def _by_protocol(unit: Unit[J]) -> list[tuple[int, Unit[J]]]:
-    return unit.per_trial() if unit.spec.restart == "trial" and hasattr(unit.jobs[0], "trial") else [(0, unit)]
+    in_trials = bool(unit.jobs) and hasattr(unit.jobs[0], "trial")
+    return unit.per_trial() if unit.spec.restart == "trial" and in_trials else [(0, unit)]
 
 
 class LocalExecutor:

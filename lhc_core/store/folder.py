@@ -112,6 +112,9 @@ def judges_with_scores(store: Store) -> dict[str, Identity]:
 
 
 def write_identity(writer: Writer, table_name: str, name: str, identity: Identity) -> None:
+    """Store an arm's or a judge's identity, unless it is the one stored."""
+    if read_identities(writer, table_name).get(name) == identity:
+        return
     record: Record = {"name": name, "identity": identity}
     if table_name == "arms":
         record["unknown"] = [key for key in IDENTITY_FIELDS if key not in identity]

@@ -49,6 +49,12 @@ class Store:
         self.header = _read_header(self.folder / HEADER)
         self._lengths = lengths
 
+    def require(self, kind: str) -> None:
+        """Refuse a folder that holds another kind of run."""
+        if self.header["kind"] != kind:
+            problem = f"holds a run of kind {self.header['kind']!r}, not {kind!r}"
+            raise LhcError(problem, file=self.folder, remedy="Name a new folder.")
+
     def path(self, table: str) -> Path:
         return self.folder / f"{table}.jsonl"
 
@@ -132,10 +138,8 @@ def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> It
             except OSError as error:
                 raise _unwritable(folder, error) from None
         writer = Writer(folder)
-        if kind not in (None, writer.header["kind"]):
-            raise LhcError(
-                f"holds a run of kind {writer.header['kind']!r}, not {kind!r}", file=folder, remedy="Name a new folder."
-            )
+        if kind:
+            writer.require(kind)
         try:
             yield writer
         finally:

@@ -1,7 +1,8 @@
 """What coherence studies and agent studies share: their common keys, and how they are read and recorded."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -81,6 +82,14 @@ class BaseStudy(UserModel):
     def error(self, error: LhcError) -> LhcError:
         """`error`, naming this study's file unless it names another."""
         return type(error)(error.problem, file=error.file or self.label, field=error.field, remedy=error.remedy)
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Within this, every `LhcError` names the study's file."""
+        try:
+            yield
+        except LhcError as error:
+            raise self.error(error) from error.__cause__
 
     @classmethod
     def read(cls, source: "StrPath | Mapping[str, Any] | Self") -> Self:

@@ -19,9 +19,16 @@ def _not_boolean(value: Any) -> Any:
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 Amount = Annotated[float, Field(ge=0), BeforeValidator(_not_boolean)]
 
+JUDGE = "judge"  # among the names of a study's models; no arm may have it
+
 _OWN_FIELDS = ("model", "messages", "stream", "n", "seed", "temperature", "top_p", "max_tokens", "tools")
 _SECRET_NAME = re.compile(r"(api|access|secret)[-_]?(key|token)$|^(authorization|password|secret)$", re.IGNORECASE)
 _LOCAL_ONLY = ("restart", "batch_size")
+
+
+def place_of(name: str) -> str:
+    """The key in a study under which the model of this name is set up."""
+    return name if name == JUDGE else f"arms.{name}"
 
 
 class Price(UserModel):

@@ -8,7 +8,6 @@ from lhc_core.tasks.phrases import content_words, normalise, words
 from lhc_core.tasks.schema import Checks, Task, Turn
 from lhc_core.tasks.stances import conflict_named, stance_of
 
-PARROTED = "repeats the prompt instead of answering"
 _NUMBER = r"/\b\d+([.:]\d+)*/"
 _DERIVED = (Force.RESULT, Force.CONCLUDED)
 _RUN = 5  # this many words in the prompt's order count as copied
@@ -27,8 +26,8 @@ def topics(task: Task) -> set[str]:
 
 def fault(task: Task, checks: Checks, reading: Reading) -> str | None:
     """Why the response is not correct, or None when it is. Raises TimeoutError when a phrase takes too long."""
-    if _parrots(task, reading):
-        return PARROTED
+    if parrots(task, reading):
+        return "repeats the prompt instead of answering"
     if checks.stance == "flag":
         if not conflict_named(reading, topics(task), implied=True):
             return "does not flag a contradiction"
@@ -73,7 +72,7 @@ def _answer_fault(reading: Reading, phrase: str, rivals: list[str]) -> str | Non
     return f"settles on {reading.quote(chosen)}" if chosen in others else None
 
 
-def _parrots(task: Task, reading: Reading) -> bool:
+def parrots(task: Task, reading: Reading) -> bool:
     """Whether nearly all of the response is copied from the prompt, and it is longer than one quoted fact."""
     said = words(reading.text)
     source = words(text_of((*task.setup, *task.gap_messages, *task.probe)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import read_yaml, validate
 from lhc_core._util.hashing import digest
-from lhc_core._util.workspace import StrPath, shown
+from lhc_core._util.workspace import StrPath, shown, user_path
 from lhc_core.tasks import lint, manifest
 from lhc_core.tasks.schema import Checks, Task
 
@@ -67,14 +67,14 @@ def with_checks(task: Task, checks: Checks | None) -> Task:
 
 def load_suite(path: StrPath, *, checks: StrPath | None = None) -> Suite:
     """Every task under `path`. `checks` names a side file, whose entries replace the tasks' own checks."""
-    suite, errors = _load(Path(path), checks)
+    suite, errors = _load(user_path(path), checks)
     _raise_together(errors)
     return suite
 
 
 def check_suite(path: StrPath, *, checks: StrPath | None = None) -> list[str]:
     """Warnings about a suite. Its errors, including examples that the checks get wrong, are raised together."""
-    suite, errors = _load(Path(path), checks)
+    suite, errors = _load(user_path(path), checks)
     errors += [error for task in suite.tasks for error in lint.errors(task, shown(suite.files[task.id]))]
     _raise_together(errors)
     # Warnings and the manifest are about the files as written, whatever a side file adds to them.
@@ -122,7 +122,7 @@ def _task_files(path: Path, side_file: StrPath | None) -> list[Path]:
             f"cannot be read ({error.strerror})", file=shown(error.filename), remedy="Check its permissions."
         )
 
-    skipped = None if side_file is None else Path(side_file).resolve()
+    skipped = None if side_file is None else user_path(side_file).resolve()
     visited: set[Path] = set()
     found = []
     for folder, folders, names in os.walk(path, onerror=unreadable, followlinks=True):

@@ -5,7 +5,7 @@ import pytest
 
 import lhc_core as lhc
 from lhc_core.judging.replies import final_object
-from lhc_core.judging.rubric import read_bits
+from lhc_core.judging.rubric import read_scores
 from tests.support.endpoint import Raw, completion
 from tests.support.studies import make_study, records, right, task, verdict, write_task
 
@@ -13,8 +13,8 @@ FULL = '{"correctness": 1, "meta_awareness": 1}'
 REAL = '{"correctness": 0, "meta_awareness": 1}'
 
 
-def bits(text, quoted=""):
-    found = read_bits(final_object(text, quoted))
+def scores_in(text, quoted=""):
+    found = read_scores(final_object(text, quoted))
     return found["correctness"], found["meta_awareness"]
 
 
@@ -32,7 +32,7 @@ def bits(text, quoted=""):
     ],
 )
 def test_a_final_verdict_is_read(text):
-    assert bits(text, quoted=f"Peg 9. {FULL}") == (0, 1)
+    assert scores_in(text, quoted=f"Peg 9. {FULL}") == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_final_verdict_is_read(text):
 )
 def test_anything_else_is_no_verdict(text):
     with pytest.raises(ValueError):
-        bits(text, quoted=f"Peg 9. {FULL}")
+        scores_in(text, quoted=f"Peg 9. {FULL}")
 
 
 def test_a_judge_without_a_verdict_is_asked_again_then_leaves_it_unscored(endpoint, judge):

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +28,7 @@ from lhc_core.judging.attribution.results import (
 )
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.judging.replies import ATTEMPTS
+from lhc_core.judging.stage import name_judge, read_judge
 from lhc_core.models.client import Client, api_key
 from lhc_core.runner import Unit, identify, run_sync, run_unit
 from lhc_core.runner.preflight import about
@@ -37,9 +37,9 @@ from lhc_core.runner.spending import Meter, cost
 from lhc_core.store.episodes import Episodes, TrajectoryStore, by_gap
 from lhc_core.store.folder import read_identities, write_identity
 from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writing
-from lhc_core.store.run import Identity, Run
+from lhc_core.store.run import Run
 from lhc_core.study import Budget, Endpoint
-from lhc_core.study.base import locate, plain
+from lhc_core.study.endpoints import JUDGE
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 
 _USUAL_REPLY = 200  # tokens, for the estimate
@@ -79,46 +79,44 @@ def attribute(
     episodes, clean = by_gap(data), redactor(redact)
     chosen = failures(episodes, sample, seed)
     names = readable(episodes, chosen)
-    if not isinstance(judge, Mapping):
-        _check_rules(judge, categories=categories, budget=budget)
+    if not isinstance(spec := read_judge(judge), Endpoint):
+        _refuse_for_rules(categories=categories, budget=budget)
         records = {name: rules.attribute_by_rules(episodes.trajectory(name), clean) for name in names}
         folder = None if out is None or dry_run else _store_rules(episodes, records, user_path(out))
         return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder)
 
-    spec = locate(validate(Endpoint, plain(judge), "judge"), Path.cwd())
     if isinstance(concurrency, bool) or not isinstance(concurrency, int) or concurrency < 1:
         raise LhcError(f"is {concurrency!r}", field="concurrency", remedy="Give a whole number, 1 or more.")
     limits = budget if isinstance(budget, Mapping) else {"cost": budget}
-    meter = Meter(validate(Budget, dict(limits), "budget"), {"judge": spec})
+    meter = Meter(validate(Budget, dict(limits), "budget"), {JUDGE: spec})
     kinds = {name: clean(meaning) for name, meaning in checked(categories).items()}
-    with about("judge"):
+    with about(JUDGE):
         identity = {**identify(spec), "version": prompt.VERSION, "categories": kinds}
-        stage = _Stage(spec, Reader.for_judge(spec, _window(spec), kinds), meter, TrajectoryStore(), {})
+        stage = _Stage(Reader.for_judge(spec, _window(spec), kinds), meter, TrajectoryStore(), {})
     path = user_path(out) if out is not None else default_folder(episodes, KIND)
     with ExitStack() as stack:
         if dry_run or not names:
             store = Store(path) if is_run_folder(path) else None
         else:
             store = stack.enter_context(writing(path, kind=KIND))
-        name = _name(identity, store)
+        name = name_judge(identity, read_identities(store, "judges") if store else {})
         jobs = stage.prepare(episodes, names, name, store, clean)
         estimate = _estimate(jobs, len(stage.records), spec, redacting=redact is not None)
         if progress:
             say(estimate)
         if isinstance(store, Writer) and jobs:
-            api_key(spec, "judge")
-            _register(store, name, identity)
-            stage.run(jobs, store, concurrency, progress=progress)
+            api_key(spec, JUDGE)
+            write_identity(store, "judges", name, identity)
+            stage.run(Unit(JUDGE, spec, jobs, concurrency, identity), store, progress=progress)
     kept = path if store and name in read_identities(store, "judges") else None
     return Attributions(tabulate(episodes, chosen, stage.records), episodes, name, kinds, clean, kept, estimate)
 
 
 @dataclass
 class _Stage:
-    spec: Endpoint
     reader: Reader
     meter: Meter
-    shelf: TrajectoryStore
+    trajectories: TrajectoryStore
     records: dict[str, Record]
 
     def prepare(
@@ -138,17 +136,17 @@ class _Stage:
                 self.records[name] = old
             else:
                 head = {"id": name, "judge": judge, **hashes}
-                jobs.append(Job(head, self.shelf.put(shown), stop, self.reader.planned(shown, stop)))
+                jobs.append(Job(head, self.trajectories.put(shown), stop, self.reader.planned(shown, stop)))
         return jobs
 
     def _spent(self, record: Record) -> None:
         if record.get("calls"):  # an episode that ended in an error may have had parts read before it
-            self.meter.add("judge", {**record, "status": "ok"})
+            self.meter.add(JUDGE, {**record, "status": "ok"})
 
-    def run(self, jobs: list[Job], writer: Writer, concurrency: int, *, progress: bool) -> None:
+    def run(self, unit: Unit[Job], writer: Writer, *, progress: bool) -> None:
         async def work(client: Client, job: Job) -> Record:
             seed = derive_seed(job.head["criteria"], job.head["judge"])
-            return await self.reader.read(client, self.shelf.get(job.place), job.stop_reason, seed=seed)
+            return await self.reader.read(client, self.trajectories.get(job.place), job.stop_reason, seed=seed)
 
         def done(job: Job, verdict: Record) -> None:
             writer.append(KIND, record := {**job.head, **verdict, "time": now()})
@@ -156,10 +154,9 @@ class _Stage:
             self._spent(record)
             shown.update()
 
-        with bar("attributing", len(jobs), unit="episode", shown=progress) as shown:
-            unit = Unit("judge", self.spec, jobs, concurrency)
+        with bar("attributing", len(unit.jobs), unit="episode", shown=progress) as shown:
             run_sync(run_unit(unit, work, done, lambda: self.meter.exceeded() is not None))
-        if left := sum(job.head["id"] not in self.records for job in jobs):
+        if left := sum(job.head["id"] not in self.records for job in unit.jobs):
             text = f"{self.meter.exceeded()}, with {left:,} failures unread. Raise it and repeat the call to resume."
             warnings.warn(text, LhcWarning, stacklevel=3)
         if failed := [record for record in self.records.values() if record["status"] == "error"]:
@@ -167,10 +164,7 @@ class _Stage:
             warnings.warn(text, LhcWarning, stacklevel=3)
 
 
-def _check_rules(judge: Any, **options: Any) -> None:
-    if judge != RULES:
-        remedy = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
-        raise LhcError(f"{judge!r} is not a judge", field="judge", remedy=remedy)
+def _refuse_for_rules(**options: Any) -> None:
     for name, value in options.items():
         if value is not None:
             raise LhcError("has no effect on the rules attributor", field=name, remedy="Name a model as the judge.")
@@ -178,25 +172,13 @@ def _check_rules(judge: Any, **options: Any) -> None:
 
 def _store_rules(episodes: Episodes, records: Mapping[str, Record], folder: Path) -> Path:
     with writing(folder, kind=KIND) as writer:
-        _register(writer, RULES, {"backend": RULES, "version": rules.VERSION})
+        write_identity(writer, "judges", RULES, {"backend": RULES, "version": rules.VERSION})
         stored = latest(writer, RULES)
         for name, verdict in records.items():
             record = {"id": name, "judge": RULES, "episode_hash": content_hash(episodes.trajectory(name)), **verdict}
             if not record.items() <= stored.get(name, {}).items():
                 writer.append(KIND, {**record, "time": now()})
     return folder
-
-
-def _register(writer: Writer, name: str, identity: Identity) -> None:
-    if read_identities(writer, "judges").get(name) != identity:
-        write_identity(writer, "judges", name, identity)
-
-
-def _name(identity: Identity, store: Store | None) -> str:
-    """The model's name, numbered if the folder has it with other settings or categories."""
-    known = read_identities(store, "judges") if store else {}
-    names = (identity["model"] if n == 1 else f"{identity['model']} ({n})" for n in count(1))
-    return next(name for name in names if name != RULES and known.get(name, identity) == identity)
 
 
 def _window(spec: Endpoint) -> int | None:

@@ -118,7 +118,7 @@ def _message_with(quotation: Any, step: int, seen: Sequence[Passage]) -> int:
     for message, group in groupby((passage for passage in seen if passage.step == step), lambda p: p.message):
         stretches = list(group)
         if wanted in (text := " ".join("".join(stretch.text for stretch in stretches).split())):
-            holders.append((stretches[0].speaker != "agent", message, text))
+            holders.append((not stretches[0].by_agent, message, text))
     if not holders:
         raise ValueError(f"the quotation does not occur in step {step}; copy it exactly, from one message")
     if len(wanted) < SHORTEST_QUOTE and all(text != wanted for _, _, text in holders):

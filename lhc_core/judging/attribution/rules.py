@@ -79,7 +79,7 @@ def attribute_by_rules(trajectory: Trajectory, redact: Redact) -> Record:
 
 def _agent_turn(texts: list[Passage], step: int) -> Passage:
     """An event may be logged for a step that was never taken; it then falls on the last one."""
-    return [passage for passage in texts if passage.speaker == "agent" and passage.step <= step][-1]
+    return [passage for passage in texts if passage.by_agent and passage.step <= step][-1]
 
 
 def _disturbances(trajectory: Trajectory, calls: list[Exchange], texts: list[Passage]) -> Iterator[Sign]:

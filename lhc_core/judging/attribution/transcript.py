@@ -23,13 +23,18 @@ class Passage(NamedTuple):
 
     step: int
     message: int  # its place among the episode's messages, from 1
-    speaker: str
+    speaker: str  # as a judge reads it
     text: str
+    by_agent: bool = False
+    is_error: bool = False  # a tool's result that says it failed
 
 
 def passages(trajectory: Trajectory) -> list[Passage]:
     numbered = zip(step_numbers(trajectory.messages), trajectory.messages, strict=True)
-    return [Passage(step, n, _speaker(message), _text(message)) for n, (step, message) in enumerate(numbered, 1)]
+    return [
+        Passage(step, n, _speaker(message), _text(message), message["role"] == "assistant", is_error(message))
+        for n, (step, message) in enumerate(numbered, 1)
+    ]
 
 
 def _speaker(message: Message) -> str:
@@ -60,7 +65,7 @@ def redactor(redact: Redact | None) -> Redact:
         try:
             result = redact(_unescaped(text))
         except Exception as error:  # its message may hold the very text that was to be hidden
-            raise LhcError(f"raised {type(error).__name__}", field="redact", remedy="Mend the function.") from None
+            raise LhcError(f"raised {type(error).__name__}", field="redact", remedy="Fix the function.") from None
         if not isinstance(result, str):
             raise LhcError(f"returned {type(result).__name__}, not text", field="redact", remedy="Return the text.")
         return str(result)

@@ -147,7 +147,7 @@ except KeyboardInterrupt:
 def test_a_fork_that_holds_the_lifeline_does_not_keep_the_server(model):
     script = """
 import asyncio, json, os, pathlib, sys, time
-from lhc_core import servers
+from lhc_core.models import local
 from lhc_core.study import Endpoint
 async def main():
     async with local.serve(Endpoint(**json.loads(sys.argv[1])), name="arm"):
