@@ -119,7 +119,7 @@ MODULES = {
     "servers.tokens": "models.local.identity",
     "stats.horizon_levels": "analysis.horizon",
     "stats.paired": "analysis.contrast",
-    "stats.reliability": "analysis.reliability.rates",
+    "stats.reliability": "analysis.reliability.rates stats.clusters",
     "stats.reliability_alarms": "analysis.reliability.alarms",
     "stats.reliability_decay": "analysis.reliability.decay",
     "stats.reliability_lengths": "analysis.reliability.lengths store.episodes",

@@ -8,12 +8,13 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.text import counted, listed
-from lhc_core.analysis.reliability.rates import ESTIMATE, cells, share_interval, too_few, units
+from lhc_core.analysis.reliability.rates import ESTIMATE, cells, clusters_of, share_interval
 from lhc_core.importers.episodes.labels import KEYS, read_labels
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.categories import UNATTRIBUTED, fold
 from lhc_core.judging.attribution.results import READ, content_hash
 from lhc_core.stats.agreement import cohen_kappa
+from lhc_core.stats.verdict import too_few
 from lhc_core.store.episodes import step_numbers
 from lhc_core.store.labels import Labels, Scheme, stratified_sample
 
@@ -38,12 +39,12 @@ class LabelScore:
 
 
 def score_labels(found: Attributions, labels: Any) -> LabelScore:
-    """Coverage, step accuracy (exact and within one) and category accuracy, with intervals over tasks.
+    """Coverage, step accuracy (exact and within one) and category accuracy, with intervals over clusters.
 
     `labels` is a file or a DataFrame. An unattributed episode counts as a miss; `when_attributed` leaves those out.
     """
     given, notes = _by_episode(found, read_labels(labels))
-    pairs = found.table[found.table["id"].isin(list(given)) & found.table["status"].isin(READ)].copy()
+    pairs = _clustered(found)[found.table["id"].isin(list(given)) & found.table["status"].isin(READ)].copy()
     if pairs.empty:
         raise LhcError("no labelled episode is a failure that was read", field="labels", remedy=found.coverage_line())
     if left := len(given) - len(pairs):
@@ -90,26 +91,33 @@ def blind_agreement(found: Attributions, labels: Labels, items: dict[str, str]) 
 
     An abstention is no category, so the attributor's row is over the failures that it attributed.
     """
-    table = found.table.assign(unit=units(found.table)).set_index("id")
+    table = _clustered(found).set_index("id")
     final = labels.agreed()
     named = table.loc[[items[item] for item in final.index], ["category", "step"]].set_axis(final.index)
     pairs = {" and ".join(names): frames for names, frames in labels.pairs().items()}
     rows = []
     for between, (one, other) in {**pairs, f"the labels and {found.judge}": (final, named)}.items():
         both = other["category"].notna()
-        tasks = table.loc[[items[item] for item in one.index], "unit"].to_numpy()
-        kappa = cohen_kappa(one["category"], other["category"], groups=tasks)
+        clusters = table.loc[[items[item] for item in one.index], "cluster"].to_numpy()
+        kappa = cohen_kappa(one["category"], other["category"], groups=clusters)
         same_step = (one["step"][both] == other["step"][both]).mean() if both.any() else None
-        note = too_few(len(set(tasks[both]))) or ("undefined: one category throughout" if pd.isna(kappa.kappa) else "")
+        note = too_few(len(set(clusters[both]))) or (
+            "undefined: one category throughout" if pd.isna(kappa.kappa) else ""
+        )
         rows.append((between, kappa.n, *kappa[:4], same_step, note))
     return pd.DataFrame(
         rows, columns=["between", "failures", "kappa", "low", "high", "same_category", "same_step", "note"]
     )
 
 
+def _clustered(found: Attributions) -> pd.DataFrame:
+    outcomes = found.episodes.outcomes
+    return found.table.assign(cluster=found.table["id"].map(clusters_of(outcomes).set_axis(outcomes["id"])))
+
+
 def _measure(name: str, right: pd.Series, pairs: pd.DataFrame) -> dict[str, Any]:
     rows = pairs.loc[right.index]
-    share = share_interval(right, units(rows))
+    share = share_interval(right, rows["cluster"])
     answered = None if name == "coverage" else right[rows["status"] == "attributed"].mean()
     counts = {"measure": name, "right": int(right.sum()), "of": len(right)}
     return {**counts, **cells(share), "when_attributed": answered, "note": too_few(share.n)}

@@ -14,16 +14,16 @@ from lhc_core.analysis.reliability.rates import (
     ESTIMATE,
     MissingInput,
     cells,
+    clusters_of,
     groups,
     keys_of,
     share_interval,
-    too_few,
-    units,
 )
 from lhc_core.judging.attribution import Attributions, attribute, read_attributions
 from lhc_core.judging.attribution.categories import UNATTRIBUTED
 from lhc_core.judging.attribution.results import READ, RULES
 from lhc_core.judging.attribution.rules import exchanges
+from lhc_core.stats.verdict import too_few
 from lhc_core.store.episodes import Episodes
 from lhc_core.store.run import Run
 
@@ -33,7 +33,7 @@ _PARTICULAR = re.compile(r"""(?<!\w)'[^'\s]{1,60}'|[\w./-]*\d[\w./-]*""")  # a q
 def distribution(
     found: Attributions, by: str = "arm", *, length: str | None = None, edges: Edges = None
 ) -> pd.DataFrame:
-    """Each primary category's share of the failures that were read, by a column or by "length", over tasks.
+    """Each primary category's share of the failures that were read, by a column or by "length", over clusters.
 
     Unattributed failures stay in the denominator, and have a row of their own.
     """
@@ -41,7 +41,8 @@ def distribution(
     outcomes = outcomes.assign(length=outcomes["bucket"]) if by == "length" else outcomes
     keys_of(outcomes, by)
     read = found.table.loc[found.table["status"].isin(READ), ["id", "category", "others"]]
-    rows = outcomes[list(dict.fromkeys(["id", "task", by]))].merge(read.add_prefix("_"), left_on="id", right_on="_id")
+    rows = outcomes[[by]].assign(_id=outcomes["id"], _cluster=clusters_of(outcomes))
+    rows = rows.merge(read.add_prefix("_"), on="_id")
     if rows.empty:
         raise MissingInput("no failure has been read", remedy=found.coverage_line())
     primary = rows["_category"].fillna(UNATTRIBUTED)
@@ -49,7 +50,7 @@ def distribution(
     table = []
     for key, own in groups(rows, [by]):
         for name in (name for name in (*found.categories, UNATTRIBUTED) if name in used):
-            share = share_interval(hits := primary[own.index] == name, units(own))
+            share = share_interval(hits := primary[own.index] == name, own["_cluster"])
             counts = {"failures": int(hits.sum()), "of": len(own), "also": sum(name in o for o in own["_others"])}
             table.append({**key, "category": name, **counts, **cells(share), "note": too_few(share.n)})
     return pd.DataFrame(table, columns=[by, "category", "failures", "of", "also", *ESTIMATE, "note"])

@@ -65,7 +65,7 @@ def lead_line(board: pd.DataFrame) -> str | None:
     first, rest = board.iloc[0], board.iloc[1:]
     if rest.empty:
         return None
-    unclear = rest.loc[~(rest["behind_low"] > 0), "arm"]
+    unclear = rest.loc[rest["verdict"] != "worse", "arm"]
     if unclear.empty:
         return f"{first['arm']} is measurably ahead of every other arm."
     return f"These results do not show that {first['arm']} is ahead of {', '.join(unclear)}."

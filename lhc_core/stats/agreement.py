@@ -35,7 +35,7 @@ class MissRate(NamedTuple):
 
 
 def cohen_kappa(a: Ratings, b: Ratings, *, groups: Ratings | None = None) -> Kappa:
-    """Kappa with a 95% interval, over the items that both rated. The items of one group (a task) are not independent.
+    """Kappa with a 95% interval, over the items that both rated. `groups` gives each item's cluster.
 
     Kappa is undefined when both raters gave one and the same label throughout: chance then explains it all.
     """
@@ -47,11 +47,12 @@ def cohen_kappa(a: Ratings, b: Ratings, *, groups: Ratings | None = None) -> Kap
     same = float((first == second).mean())
     if k == 1:
         return Kappa(math.nan, math.nan, math.nan, same, len(pairs))
-    tallies = pd.DataFrame(_tallies(first, second, k)).groupby(pairs["group"].to_numpy()).sum().to_numpy(float)
+    items = _tallies(first, second, k)
+    tallies = pd.DataFrame(items).groupby(pairs["group"].to_numpy()).sum().to_numpy(float)
     estimate = float(_kappa(tallies.sum(axis=0)))
     if len(tallies) < 2:
         return Kappa(estimate, math.nan, math.nan, same, len(pairs))
-    low, high = _interval(tallies, k)
+    low, high = _interval(tallies, k, _prior_weight(items, tallies, k))
     return Kappa(estimate, min(low, estimate), max(high, estimate), same, len(pairs))
 
 
@@ -89,11 +90,20 @@ def _kappa(sums: Floats) -> Floats:
     return (sums[..., 0] / n - chance) / (1 - chance)
 
 
-def _interval(tallies: Floats, k: int) -> tuple[float, float]:
+def _prior_weight(items: Floats, tallies: Floats, k: int) -> float:
+    """In items: a third of a group, as disagreements gather in groups that may not have been drawn.
+
+    It is no less than Kish's design effect, the items that are worth one independent item, so copies add nothing.
+    """
+    centre, sizes = items.mean(axis=0), tallies[:, 1 : k + 1].sum(axis=1)
+    design_effect = ((tallies - np.outer(sizes, centre)) ** 2).sum() / max(((items - centre) ** 2).sum(), 1e-9)
+    return float(max(1, sizes.mean() / 3, design_effect))
+
+
+def _interval(tallies: Floats, k: int, prior: float) -> tuple[float, float]:
     """A Bayesian bootstrap over groups, with one agreement and one disagreement added, spread over the labels.
 
-    For two labels that is Jeffreys' prior. Without it, a sample that agrees throughout would give [1, 1]. In large
-    groups the two weigh a third of a group each, as disagreements gather in groups that may not have been drawn. The
+    For two labels that is Jeffreys' prior. Without it, a sample that agrees throughout would give [1, 1]. The
     tails are cut as Student's t would have it, since a bootstrap of few groups is otherwise too sure.
     """
     rng, groups = np.random.default_rng(0), len(tallies)
@@ -101,7 +111,7 @@ def _interval(tallies: Floats, k: int) -> tuple[float, float]:
     sums = rng.gamma(counts, size=(_DRAWS, len(counts))) @ kinds
     first, second = np.divmod(np.arange(k * k), k)
     added = rng.gamma(np.where(first == second, 1 / k, 1 / (k * k - k)), size=(_DRAWS, k * k))
-    sums += max(1, tallies[:, 1 : k + 1].sum() / groups / 3) * added @ _tallies(first, second, k)
+    sums += prior * added @ _tallies(first, second, k)
     tail = special.ndtr(special.stdtrit(groups - 1, _TAIL) * math.sqrt((groups + 1) / (groups - 1)))
     low, high = np.quantile(_kappa(sums), [tail, 1 - tail])
     return float(low), float(high)

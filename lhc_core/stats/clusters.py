@@ -45,15 +45,16 @@ def clustered_mean(
     return Interval(mean, low, high, found.n)
 
 
-def combined(parts: Sequence[Interval], weights: Sequence[float], units: Sequence[pd.Series]) -> Interval:
+def combined(parts: Sequence[Interval], weights: Sequence[float], units: Sequence[pd.Series] = ()) -> Interval:
     """A weighted sum of estimates, with an interval recovered from theirs (Zou and Donner's MOVER).
 
-    `units` are each part's `cluster_values`. Parts that share no cluster are independent, and their half-widths are
+    `units` are each part's `cluster_values`. Without them, or where parts share no cluster, the half-widths are
     combined in quadrature. Otherwise their correlation counts: in full where it widens the interval, and less a share
     4 / n where it narrows it, since n clusters cannot show that two parts always move together.
     """
     w = np.asarray(weights, dtype=float)
     estimate, low, high = np.array([part[:3] for part in parts], dtype=float).T
+    units = units or [pd.Series(0.0, [f"{k}/{n}" for n in range(part.n)]) for k, part in enumerate(parts)]
     residuals = pd.concat([unit - unit.mean() for unit in units], axis=1)
     shared = residuals.notna().to_numpy(float).T @ residuals.notna().to_numpy(float)
     signed = residuals.fillna(0).to_numpy(float).round(12) * np.sign(w)

@@ -108,7 +108,7 @@ class TrajectoryStore:
     """Trajectories wait here, in a nameless temporary file once they are many, so that no log has to fit in memory."""
 
     def __init__(self, held: bytes = b"") -> None:
-        self._file = tempfile.SpooledTemporaryFile(max_size=64 << 20)  # noqa: SIM115 (lives as long as the shelf)
+        self._file = tempfile.SpooledTemporaryFile(max_size=64 << 20)  # noqa: SIM115 (lives as long as the store)
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
         self._file.write(held)
@@ -219,6 +219,8 @@ def attempts_of(outcomes: pd.DataFrame, own_runs: Collection[str] = ()) -> pd.Da
     # An episode with no task id is a task of its own, and a log's own score counts only if every outcome has one.
     task = first(rows["task"], pd.Series([f"(episode {n})" for n in range(1, len(rows) + 1)], rows.index, object))
     judges = rows["source"].isin(list(own_runs)).map({True: ENVIRONMENT, False: UNRECORDED_JUDGE})
+    # Some logs list subtasks only when they fail. The mean of those trials alone would not be the task's.
+    partial = (scored & number("gds").isna()).groupby([rows["arm"], task]).transform("any")
     derived = {
         "task": task,
         "cluster": first(rows["cluster"], rows["base_task"], task).map(str),
@@ -228,7 +230,8 @@ def attempts_of(outcomes: pd.DataFrame, own_runs: Collection[str] = ()) -> pd.Da
         "judge": first(rows["judge"], judges).map(str),
         "correctness": success,
         "score": number("score") if number("score")[scored].notna().all() else success,
-        **{name: number(name) for name in ("meta_awareness", "gds", "prompt_chars")},
+        "gds": number("gds").mask(partial),
+        **{name: number(name) for name in ("meta_awareness", "prompt_chars")},
         **{name: _texts(rows[name]) for name in _TEXTS if name in outcomes},  # a log's fields have any type
     }
     return attempt_table(outcomes.drop(columns=_OF_RUNS, errors="ignore").assign(**derived))
@@ -240,19 +243,27 @@ def _texts(values: pd.Series) -> pd.Series:
     )
 
 
+def outcomes_of_run(run: Run) -> pd.DataFrame:
+    """A run's attempts, row for row, as the outcomes of episodes: a response succeeded if it was correct."""
+    rows, attempts = [], run.attempts
+    for row in attempts.to_dict("records"):
+        scored = pd.notna(row["correctness"])
+        status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
+        outcome = {"status": status, "success": row["correctness"] == 1 if scored else None}
+        rows.append(row | outcome | {"id": "/".join(str(row[key]) for key in CELL), "domain": row["category"]})
+    shared = ("cluster", "judge", "score", "meta_awareness", "prompt_chars", *_TEXTS)
+    kept = [name for name in attempts if name in shared or name not in ATTEMPT_COLUMNS | OUTCOME_COLUMNS]
+    return table(rows, OUTCOME_COLUMNS | attempts.dtypes[kept].to_dict())
+
+
 def as_episodes(data: Episodes | Run) -> Episodes:
     """Episodes as they are; or a coherence run, where a response is an episode that succeeded if it was correct."""
     if isinstance(data, Episodes):
         return data
     if not isinstance(data, Run):
         raise LhcError(f"is a {type(data).__name__}, not a Run or Episodes", remedy="Pass what lhc.load returns.")
-    shelf, rows, places = TrajectoryStore(), [], {}
-    for row in data.attempts.to_dict("records"):
-        name = "/".join(str(row[key]) for key in CELL)
-        scored = pd.notna(row["correctness"])
-        status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
-        outcome = {"status": status, "success": row["correctness"] == 1 if scored else None}
-        rows.append(row | outcome | {"id": name, "domain": row["category"]})
+    shelf, outcomes, places = TrajectoryStore(), outcomes_of_run(data), {}
+    for name, row in zip(outcomes["id"], data.attempts[["task", "prompt", "response"]].to_dict("records"), strict=True):
         if (prompt := data.prompts.get(row["prompt"])) and isinstance(row["response"], str):
             task = data.tasks.get(row["task"])
             messages = [{"role": str(message["role"]), "content": str(message["content"])} for message in prompt]
@@ -262,11 +273,8 @@ def as_episodes(data: Episodes | Run) -> Episodes:
                 first_own_step=1 + sum(message["role"] == "assistant" for message in prompt),
             )
             places[name] = shelf.put(trajectory)
-    kept = {
-        name: ATTEMPT_COLUMNS[name] for name in ("cluster", "judge", "score", "meta_awareness", "prompt_chars", *_TEXTS)
-    }
     return Episodes(
-        outcomes=table(rows, OUTCOME_COLUMNS | kept),
+        outcomes=outcomes,
         sources=data.sources,
         problems=table([], PROBLEM_COLUMNS),
         calls=dict.fromkeys(places, ()),
@@ -279,7 +287,7 @@ def as_episodes(data: Episodes | Run) -> Episodes:
 
 
 def by_gap(data: Episodes | Run) -> Episodes:
-    """For metrics of repetition. Responses after different gaps are not repeats, so each arm and gap becomes an arm."""
+    """Each arm and gap as an arm of its own, for the analyses that have no `gap` key."""
     episodes = as_episodes(data)
     rows = episodes.outcomes
     if "gap" not in rows or rows.groupby("arm")["gap"].nunique().max() < 2:

@@ -1,9 +1,8 @@
 """The two detectors run over finished episodes: where they fire, and whether that foretells failure."""
 
 import math
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,32 +10,28 @@ import pandas as pd
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed
 from lhc_core.analysis.reliability.rates import (
-    MIN_TASKS,
     By,
     MissingInput,
+    Part,
+    clusters_of,
+    direction,
     groups,
     keys_of,
     require_scored,
     share_interval,
     summarise,
     task_table,
-    too_few,
-    units,
+    weighted_sum,
 )
 from lhc_core.stats.detectors import DELTA, THETA, WINDOW, LoopDetector, MeltdownDetector
-from lhc_core.stats.intervals import Interval, mean_interval
+from lhc_core.stats.intervals import Bounds, Interval
+from lhc_core.stats.verdict import too_few
+from lhc_core.store.episodes import Episodes
 
 DETECTORS = {"MOP": "mop_step", "loop rule": "loop_step"}
 
 
-class HasCalls(Protocol):
-    @property
-    def outcomes(self) -> pd.DataFrame: ...
-    @property
-    def calls(self) -> Mapping[str, Sequence[tuple[int, str, int]]]: ...
-
-
-def alarms(episodes: HasCalls, *, window: int = WINDOW, theta: float = THETA, delta: float = DELTA) -> pd.DataFrame:
+def alarms(episodes: Episodes, *, window: int = WINDOW, theta: float = THETA, delta: float = DELTA) -> pd.DataFrame:
     """The outcomes of episodes with messages, and the step at which each detector first fired (missing: it did not).
 
     `peak` is the highest theta that MOP would still exceed; it is missing when the episode is too short for MOP.
@@ -83,9 +78,9 @@ def calibrate_theta(found: pd.DataFrame, *, false_alarms: float = 0.05) -> float
     if isinstance(false_alarms, bool) or not isinstance(false_alarms, int | float) or not 0 <= false_alarms < 1:
         raise LhcError(f"is {false_alarms!r}", field="false_alarms", remedy="Write 5% as 0.05.")
     good = found[found["success"].fillna(False) & found["peak"].notna()]
-    if (tasks := units(good).nunique()) < MIN_TASKS:
+    if few := too_few(clusters_of(good).nunique()):
         raise MissingInput(
-            f"too few tasks ({tasks}) have a successful episode long enough to fill both of MOP's windows",
+            f"{few} have a successful episode long enough to fill both of MOP's windows",
             remedy="Load more successes, or use a smaller window.",
         )
     return float(np.sort(good["peak"])[::-1][int(false_alarms * len(good) + 1e-9)])
@@ -94,7 +89,7 @@ def calibrate_theta(found: pd.DataFrame, *, false_alarms: float = 0.05) -> float
 def detector_power(found: pd.DataFrame, *, false_alarms: float = 0.05) -> pd.DataFrame:
     """Each detector as a predictor of failure, beside raising the same number of alarms on the longest episodes.
 
-    `power` is Youden's J: the share of failures caught less the share of successes that raise an alarm.
+    `power` is Youden's J: the share of failures caught minus the share of successes that raise an alarm.
     """
     found = found[found["success"].notna()]
     flags = {name: found[column].notna() for name, column in DETECTORS.items()}
@@ -102,7 +97,7 @@ def detector_power(found: pd.DataFrame, *, false_alarms: float = 0.05) -> pd.Dat
         flags["MOP, calibrated"] = _held_out(found, false_alarms)
     rows = [
         {**key, "detector": name, **_power(own, fired[own.index].to_numpy(float))}
-        for key, own in groups(found, ["arm"])
+        for key, own in groups(found, keys_of(found))
         if own["success"].nunique() == 2
         for name, fired in flags.items()
     ]
@@ -114,23 +109,22 @@ def detector_power(found: pd.DataFrame, *, false_alarms: float = 0.05) -> pd.Dat
 
 
 def _held_out(found: pd.DataFrame, false_alarms: float) -> pd.Series:
-    """MOP's alarms when each task's theta is calibrated on other tasks only, in five folds."""
-    tasks = units(found)
-    order = sorted(tasks.unique(), key=lambda task: derive_seed(str(task)))
-    folds = tasks.map({task: n % 5 for n, task in enumerate(order)})
+    """MOP's alarms when each cluster's theta is calibrated on other clusters only, in five folds."""
+    clusters = clusters_of(found)
+    folds = clusters.map({name: n % 5 for n, name in enumerate(sorted(clusters.unique(), key=derive_seed))})
     thetas = {fold: calibrate_theta(found[folds != fold], false_alarms=false_alarms) for fold in folds.unique()}
     return found["peak"] > folds.map(thetas)
 
 
 def _power(rows: pd.DataFrame, fired: np.ndarray) -> dict[str, Any]:
-    failed, tasks = ~rows["success"].to_numpy(bool), units(rows).to_numpy()
+    failed, clusters = ~rows["success"].to_numpy(bool), clusters_of(rows).to_numpy()
     # Episodes that tie in length at the cut share the remaining alarms equally.
     above, through = (rows["tool_calls"].rank(method=m, ascending=False).to_numpy(float) for m in ("min", "max"))
     longest = np.clip((fired.sum() - above + 1) / (through - above + 1), 0, 1)
-    own, gain = _youden(fired, failed, tasks, 1), _youden(fired - longest, failed, tasks, 2)
-    precision = share_interval(failed[fired > 0], tasks[fired > 0])
-    verdict = "beats length" if gain.low > 0 else "worse than length" if gain.high < 0 else "no gain shown"
-    few = too_few(*(len(set(tasks[side])) for side in (failed, ~failed))) or too_few(precision.n)
+    own, gain = _youden(fired, failed, clusters, (0, 1)), _youden(fired - longest, failed, clusters, (-1, 1))
+    precision = share_interval(failed[fired > 0], clusters[fired > 0])
+    counts = [len(set(clusters[side])) for side in (failed, ~failed)]
+    note = too_few(*counts) or direction(gain, [precision.n], "beats length", "worse than length", "no gain shown")
     return {
         "fired": int(fired.sum()),
         "precision": precision.estimate,
@@ -141,13 +135,10 @@ def _power(rows: pd.DataFrame, fired: np.ndarray) -> dict[str, Any]:
         **dict(zip(["power", "power_low", "power_high"], own[:3], strict=True)),
         "length_only": own.estimate - gain.estimate,
         **dict(zip(["gain", "gain_low", "gain_high"], gain[:3], strict=True)),
-        "note": (few or verdict) if fired.any() else "never fired",
+        "note": note if fired.any() else "never fired",
     }
 
 
-def _youden(flags: np.ndarray, failed: np.ndarray, tasks: np.ndarray, bound: float) -> Interval:
-    """The mean of `flags` in failures less that in successes, from each task's linearised contribution."""
-    on, off = flags[failed].mean(), flags[~failed].mean()
-    influence = np.where(failed, (flags - on) / failed.sum(), (off - flags) / (~failed).sum())
-    per_task = np.bincount(pd.factorize(tasks)[0], influence)
-    return mean_interval(on - off + per_task * len(per_task), bounds=(-bound, bound))
+def _youden(flags: np.ndarray, failed: np.ndarray, clusters: np.ndarray, bounds: Bounds) -> Interval:
+    """The mean of `flags` in failures minus that in successes."""
+    return weighted_sum([Part.mean(flags[side], clusters[side], bounds) for side in (failed, ~failed)], [1, -1])

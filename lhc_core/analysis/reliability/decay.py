@@ -1,6 +1,7 @@
 """How success falls with length: RDC, GDS, RDS, VAF and the geometric baseline (Khanal, Tao and Zhou, 2026)."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,21 @@ from lhc_core.analysis.reliability.rates import (
     ESTIMATE,
     By,
     MissingInput,
+    Part,
     cells,
-    combined,
+    direction,
     groups,
     keys_of,
     pass_table,
     require_scored,
     summarise,
     task_table,
-    too_few,
+    weighted_sum,
 )
-from lhc_core.stats.intervals import Interval, mean_interval
+from lhc_core.stats.intervals import Interval
+from lhc_core.stats.verdict import too_few
 
+TRENDS = ("a measurable rise", "a measurable decay", "no measurable trend")
 _NOTHING = Interval(math.nan, math.nan, math.nan, 0)
 
 
@@ -52,16 +56,17 @@ def rds(buckets: Buckets, *, of: str = "gds", by: By = None) -> pd.DataFrame:
         _require_gds(buckets.outcomes)
     keys, rows = keys_of(buckets.outcomes, by), []
     for key, tasks in groups(_tasks(buckets, keys), keys):
-        values = tasks["gds" if of == "gds" else "rate"].dropna()
-        means = {i: mean_interval(v, bounds=(0, 1)) for i, v in values.groupby(tasks["bucket"].cat.codes)}
-        if len(means) < 2:
-            rows.append({**key, **cells(_NOTHING), "tasks": len(values), "note": "needs tasks in two buckets"})
-            continue
-        centred = np.array(list(means), dtype=float) - np.mean(list(means))
-        slope = combined(list(means.values()), (centred / (centred**2).sum()).tolist())
-        fewest = min(mean.n for mean in means.values())
-        rows.append({**key, **cells(slope), "note": too_few(fewest) and f"too few tasks ({fewest} in one bucket)"})
-    return pd.DataFrame(rows, columns=[*keys, *ESTIMATE, "note"])
+        scored = tasks.dropna(subset=(column := "gds" if of == "gds" else "rate"))
+        means = {i: Part.mean(own[column], own["_cluster"]) for i, own in scored.groupby(scored["bucket"].cat.codes)}
+        slope, note, trend = _NOTHING, "needs tasks in two buckets", ""
+        if len(means) > 1:
+            centred = np.array(list(means), dtype=float) - np.mean(list(means))
+            slope = weighted_sum(list(means.values()), (centred / (centred**2).sum()).tolist())
+            fewest = min(mean.found.n for mean in means.values())
+            note = too_few(fewest) and f"too few tasks ({fewest} in one bucket)"
+            trend = "" if note else direction(slope, [fewest], *TRENDS)
+        rows.append({**key, **cells(slope), "tasks": len(scored), "note": note, "trend": trend})
+    return pd.DataFrame(rows, columns=[*keys, *ESTIMATE, "note", "trend"])
 
 
 def vaf(buckets: Buckets, *, variant: str = "ends", by: By = None) -> pd.DataFrame:
@@ -75,56 +80,59 @@ def vaf(buckets: Buckets, *, variant: str = "ends", by: By = None) -> pd.DataFra
     short = names[:1] if variant == "ends" else names[:half]
     keys, rows = keys_of(buckets.outcomes, by), []
     for key, tasks in groups(_tasks(buckets, keys), keys):
-        top, bottom = (tasks.loc[tasks["bucket"].isin(side), "rate"].dropna() for side in (long, short))
-        ratio, note = _NOTHING._replace(n=len(top) + len(bottom)), too_few(len(top), len(bottom))
+        top, bottom = (tasks[tasks["bucket"].isin(side)].dropna(subset="rate") for side in (long, short))
+        ratio, note = _NOTHING, too_few(top["_cluster"].nunique(), bottom["_cluster"].nunique())
         if top.empty or bottom.empty:
             note = f"no scored task is {' or '.join(long if top.empty else short)}; edges= sets other buckets"
-        elif len(bottom) > 1 and bottom.nunique() == 1:
+        elif len(bottom) > 1 and bottom["rate"].nunique() == 1:
             note = "undefined: every short task has the same pass@1"
         elif min(len(top), len(bottom)) > 1:
             ratio = _ratio(_variance(top), _variance(bottom))
-        rows.append({**key, "ratio": f"{', '.join(long)} / {', '.join(short)}", **cells(ratio), "note": note})
+        figures = cells(ratio._replace(n=len(top) + len(bottom)))
+        rows.append({**key, "ratio": f"{', '.join(long)} / {', '.join(short)}", **figures, "note": note})
     return pd.DataFrame(rows, columns=[*keys, "ratio", *ESTIMATE, "note"])
 
 
-def _variance(rates: pd.Series) -> Interval:
+def _variance(tasks: pd.DataFrame) -> Part:
     """The sample variance is a mean of squared deviations, and has that mean's interval."""
-    scale = len(rates) / (len(rates) - 1)
+    rates, scale = tasks["rate"], len(tasks) / (len(tasks) - 1)
     squares = (rates - rates.mean()) ** 2 * scale if rates.nunique() > 1 else rates * 0
-    return mean_interval(squares, bounds=(0, max(rates.mean(), 1 - rates.mean()) ** 2 * scale))
+    return Part.mean(squares, tasks["_cluster"], (0, max(rates.mean(), 1 - rates.mean()) ** 2 * scale))
 
 
-def _ratio(top: Interval, bottom: Interval) -> Interval:
+def _ratio(top: Part, bottom: Part) -> Interval:
     """MOVER on the logarithm. An end is 0 or infinite when either variance could be 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        if top.estimate == 0:
-            return Interval(0.0, 0.0, float(np.divide(top.high, bottom.low)), top.n + bottom.n)
-        logs = [Interval._make([*np.log(np.maximum(side[:3], 0)), side.n]) for side in (top, bottom)]
-        difference = combined(logs, [1, -1])
-    return Interval(top.estimate / bottom.estimate, math.exp(difference.low), math.exp(difference.high), difference.n)
+        if top.found.estimate == 0:
+            high = float(np.divide(top.found.high, bottom.found.low))
+            return Interval(0.0, math.nan if math.isnan(high) else 0.0, high, 0)
+        logs = [_mapped(side, lambda x: np.log(np.maximum(x, 0))) for side in (top, bottom)]
+        return Interval._make([*np.exp(weighted_sum(logs, [1, -1])[:3]).tolist(), 0])
+
+
+def _mapped(part: Part, rising: Callable[[np.ndarray], np.ndarray]) -> Part:
+    return part._replace(found=Interval._make([*rising(np.array(part.found[:3])).tolist(), part.found.n]))
 
 
 def geometric_baseline(buckets: Buckets) -> pd.DataFrame:
     """pass@1 in each longer bucket, beside what independent errors would give: short pass@1 ** the length ratio."""
-    tasks = _tasks(buckets, ["arm"], "length").dropna(subset="rate")
+    tasks = _tasks(buckets, keys := keys_of(buckets.outcomes), "length").dropna(subset="rate")
     if tasks["length"].isna().all():
         raise MissingInput(f"{buckets.column} gives no ratio of lengths", remedy="Give a length that is a number.")
     rows = []
-    for key, own in groups(tasks, ["arm"]):
+    for key, own in groups(tasks, keys):
         (_, short), *longer = own.groupby("bucket", observed=True)
         if (unit := short["length"].mean()) <= 0:
             raise MissingInput("the shortest tasks have the length 0", remedy="Widen the first bucket with edges=.")
-        start = mean_interval(short["rate"], bounds=(0, 1))
+        start = Part.mean(short["rate"], short["_cluster"])
         for bucket, group in longer:
-            ratio, seen = group["length"].mean() / unit, mean_interval(group["rate"], bounds=(0, 1))
-            middle, low, high = (np.clip(start[:3], 0, 1) ** ratio).tolist()
-            expected = Interval(middle, low, high, start.n)
-            gap = combined([seen, expected], [1, -1])
-            verdict = "falls faster" if gap.high < 0 else "falls slower" if gap.low > 0 else "cannot be told apart"
+            ratio, seen = group["length"].mean() / unit, Part.mean(group["rate"], group["_cluster"])
+            expected = _mapped(start, lambda x, power=ratio: np.clip(x, 0, 1) ** power)  # type: ignore[misc]
+            excess, counts = weighted_sum([seen, expected], [1, -1]), (seen.found.n, start.found.n)
             rows.append(
-                {**key, "bucket": bucket, "length_ratio": ratio, **cells(seen)}
-                | {"baseline": expected.estimate, "baseline_low": expected.low, "baseline_high": expected.high}
-                | {"note": too_few(seen.n, start.n) or verdict}
+                {**key, "bucket": bucket, "length_ratio": ratio, **cells(seen.found), "tasks": len(group)}
+                | dict(zip(["baseline", "baseline_low", "baseline_high"], expected.found[:3], strict=True))
+                | {"note": direction(excess, counts, "falls slower", "falls faster", "cannot be told apart")}
             )
     if not rows:
         raise MissingInput("no arm has scored tasks in two buckets", remedy="Add tasks of another length.")

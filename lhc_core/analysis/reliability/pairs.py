@@ -97,14 +97,14 @@ def _by_task(outcomes: pd.DataFrame, column: str, arms: list[str]) -> pd.DataFra
             remedy="Name the field that holds them, like columns={'task': 'ticket_id'}.",
         )
     tasks = task_table(outcomes, ["arm"])
-    tasks["_base"] = tasks.groupby("task")["_base"].transform("first")
-    return tasks.pivot(index=["task", "_base"], columns="arm", values=column).reindex(columns=arms)
+    tasks["_cluster"] = tasks.groupby("task")["_cluster"].transform("first")
+    return tasks.pivot(index=["task", "_cluster"], columns="arm", values=column).reindex(columns=arms)
 
 
 def _difference(wide: pd.DataFrame, a: str, b: str, unlike: list[str]) -> Interval:
     """Its `n` counts base tasks: one task at several levels is no more evidence than one task."""
     gaps = (wide[a] - wide[b])[~wide.index.isin(unlike, level="task")].dropna()
-    return clustered_mean(gaps, gaps.index.get_level_values("_base"), bounds=(-1, 1))
+    return clustered_mean(gaps, gaps.index.get_level_values("_cluster"), bounds=(-1, 1))
 
 
 def _negated(gap: Interval) -> Interval:
