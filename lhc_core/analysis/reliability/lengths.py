@@ -24,6 +24,7 @@ class Buckets:
     names: list[str]  # from short to long, even those that hold no task
     outcomes: pd.DataFrame  # the episodes that have a length, with `bucket` (ordered) and a numeric `length`
     without: int  # episodes that have none
+    data: Data  # what was sorted
 
 
 def bucketed(episodes: Data, length: str | None = None, edges: Edges = None) -> Buckets:
@@ -33,20 +34,20 @@ def bucketed(episodes: Data, length: str | None = None, edges: Edges = None) -> 
     if (length := length or getattr(episodes, "length", None)) is not None:
         if length not in held:
             raise LhcError(f"no episode has {length!r}", field="length", remedy=suggest(length, held))
-        return _by(outcomes, length, edges)
+        return _by(episodes, outcomes, length, edges)
     if not (known := [name for name in LENGTHS if name in held]):
         raise MissingInput(
             f"no episode has a length ({', '.join(LENGTHS)})",
             remedy="Add one of these fields, or name any other column with length=.",
         )
-    first = _by(outcomes, known[0], edges)
+    first = _by(episodes, outcomes, known[0], edges)
     if edges is None and first.outcomes["bucket"].nunique() < 2:  # say, every task is under five minutes
-        others = (_by(outcomes, name, None) for name in known[1:] if name != "bucket")
+        others = (_by(episodes, outcomes, name, None) for name in known[1:] if name != "bucket")
         return next((other for other in others if other.outcomes["bucket"].nunique() > 1), first)
     return first
 
 
-def _by(outcomes: pd.DataFrame, column: str, edges: Edges) -> Buckets:
+def _by(data: Data, outcomes: pd.DataFrame, column: str, edges: Edges) -> Buckets:
     """A task has one length, and so one bucket, in every arm and trial: the median of its episodes'."""
     given, tasks = outcomes[column].astype(object), units(outcomes)
     numbers = pd.to_numeric(given, errors="coerce").astype(float)
@@ -65,7 +66,7 @@ def _by(outcomes: pd.DataFrame, column: str, edges: Edges) -> Buckets:
         codes = pd.Series(np.searchsorted(cuts, lengths, side="right"), index=outcomes.index).where(lengths.notna())
     bucket = pd.Categorical.from_codes(codes.fillna(-1).astype(int), names, ordered=True)
     rows = outcomes.assign(bucket=bucket, length=lengths)
-    return Buckets(column, names, rows[codes.notna()], int(codes.isna().sum()))
+    return Buckets(column, names, rows[codes.notna()], int(codes.isna().sum()), data)
 
 
 def _order(column: str, words: list[str], edges: Edges) -> list[str]:

@@ -1,111 +1,141 @@
-"""One arm against another on the tasks that both ran: the effect of a scaffold, and rank inversions."""
+"""One arm against another on the tasks that both ran: the effect of a scaffold, and rank inversions.
+
+Every difference, interval and verdict here is that of `lhc.compare` on the same tasks and gap.
+"""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
+from lhc_core.analysis import words
+from lhc_core.analysis.audit.checks import design_findings
+from lhc_core.analysis.comparison import DEFAULT_MARGIN
+from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.findings import Finding
 from lhc_core.analysis.reliability.lengths import Buckets
-from lhc_core.analysis.reliability.rates import (
-    ESTIMATE,
-    MissingInput,
-    cells,
-    clustered_mean,
-    require_scored,
-    task_table,
-    too_few,
-)
-from lhc_core.stats.intervals import Interval
+from lhc_core.analysis.reliability.rates import ESTIMATE, Data, MissingInput, each_gap, outcomes_of, require_scored
+from lhc_core.stats.verdict import CLAIMS, too_few
+from lhc_core.store.attempts import Attempts
+from lhc_core.store.episodes import Episodes
 
+_METRICS = {"pass@1": "correctness", "gds": "gds"}
 _INVERSION = ["arm", "other", "ahead_on", "lead", "lead_low", "lead_high", "behind_on", "lag", "lag_low", "lag_high"]
 
 
 def scaffold_pairs(outcomes: pd.DataFrame) -> list[tuple[str, str]]:
     """Arms of one model with different scaffolds, the later against the earlier."""
-    arms = outcomes.dropna(subset=["model", "scaffold"]).drop_duplicates("arm")[["arm", "model", "scaffold"]]
+    arms = outcomes.reindex(columns=["arm", "model", "scaffold"]).dropna().drop_duplicates("arm")
     pairs = combinations(arms.itertuples(), 2)
     return [(b.arm, a.arm) for a, b in pairs if a.model == b.model and a.scaffold != b.scaffold]
 
 
 def paired_effects(
-    outcomes: pd.DataFrame, pairs: Sequence[Sequence[str]] | None = None, *, buckets: Buckets | None = None
+    outcomes: Data, pairs: Sequence[Sequence[str]] | None = None, *, buckets: Buckets | None = None
 ) -> pd.DataFrame:
-    """For each (arm, other): arm - other in pass@1 and in GDS, task by task; over all tasks, then in each bucket."""
-    arms = list(outcomes["arm"].unique())
+    """For each (arm, other): arm − other in pass@1 and in GDS, over all tasks and then in each bucket.
+
+    `tasks` counts clusters, and `note` is the `verdict` in words, with its reason.
+    """
+    rows = outcomes_of(outcomes)
+    arms = list(rows["arm"].unique())
     for pair in pairs or ():
         if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
             raise LhcError(f"is {pair!r}", field="compare", remedy="Name two different arms, like ['notes', 'react'].")
         for name in pair:
             if name not in arms:
                 raise LhcError(f"{name!r} is not an arm", field="compare", remedy=suggest(name, arms))
-    if not (pairs := pairs or scaffold_pairs(outcomes) or ([(arms[1], arms[0])] if len(arms) == 2 else [])):
+    if not (chosen := pairs or scaffold_pairs(rows) or ([(arms[1], arms[0])] if len(arms) == 2 else [])):
         raise MissingInput(
             "no two arms have one `model` and different values of `scaffold`",
             remedy="Name two arms to compare." if len(arms) > 1 else "Load the log of a second arm.",
         )
-    parts = [("all", outcomes), *(buckets.outcomes.groupby("bucket", observed=True) if buckets else ())]
-    rows = []
-    for bucket, part in parts if len(parts) > 2 else parts[:1]:
-        for metric, column in (("pass@1", "rate"), ("gds", "gds")):
-            wide = _by_task(part, column, arms)
-            for a, b in pairs if metric == "pass@1" or wide.notna().any(axis=None) else ():
-                delta = _difference(wide, a, b, different_tasks(outcomes, a, b))
-                verdict = "better" if delta.low > 0 else "worse" if delta.high < 0 else "no clear difference"
-                note = (too_few(delta.n) or verdict) if delta.n else "no task in common"
-                rows.append({"arm": a, "other": b, "metric": metric, "bucket": bucket, **cells(delta), "note": note})
-    table = pd.DataFrame(rows, columns=["arm", "other", "metric", "bucket", *ESTIMATE, "note"])
-    return table.sort_values(
-        ["arm", "other", "metric"], ascending=[True, True, False], kind="stable", ignore_index=True
-    )
+    run = _paired_by_task(outcomes, rows)
+
+    def effects(attempts: pd.DataFrame) -> pd.DataFrame:
+        parts, verdicts, found = _by_bucket(attempts, buckets), _Verdicts(attempts), []
+        parts = [("all", attempts), *(parts if len(parts) > 1 else ())]
+        for (metric, column), (bucket, part) in product(_METRICS.items(), parts):
+            scores = Scores.of(run, part, column)
+            for a, b in chosen if metric == "pass@1" or part[column].notna().any() else ():
+                contrast = Contrast(scores, a, b, margin=DEFAULT_MARGIN)
+                found.append((a, b, metric, bucket, *contrast.found, *reversed(verdicts.on(contrast))))
+        return pd.DataFrame(found, columns=["arm", "other", "metric", "bucket", *ESTIMATE, "note", "verdict"])
+
+    return each_gap(run.attempts, effects).sort_values(["arm", "other"], kind="stable", ignore_index=True)
 
 
 def rank_inversions(buckets: Buckets) -> pd.DataFrame:
-    """Each pair of arms whose order in pass@1 differs between two buckets. It is `clear` when both gaps exclude 0."""
+    """Each pair of arms whose order in pass@1 differs between two buckets.
+
+    The `verdict` is "inverted" when `lead_verdict` is better and `lag_verdict` is worse; else that of the weaker side.
+    """
     arms = list(buckets.outcomes["arm"].unique())
     if len(arms) < 2 or buckets.outcomes["bucket"].nunique() < 2:
         raise MissingInput("ranks need two arms and two buckets", remedy="Load a second arm, or set edges=.")
     require_scored(buckets.outcomes)
-    wide = {name: _by_task(part, "rate", arms) for name, part in buckets.outcomes.groupby("bucket", observed=True)}
-    rows, compared = [], False
-    for a, b in combinations(arms, 2):
-        unlike = different_tasks(buckets.outcomes, a, b)
-        gaps = {name: _difference(table, a, b, unlike) for name, table in wide.items()}
-        for (shorter, one), (longer, two) in combinations(gaps.items(), 2):
-            compared |= bool(one.n and two.n)
-            if one.estimate * two.estimate < -1e-18:
-                names, lead, lag = ((a, b), one, two) if one.estimate > 0 else ((b, a), _negated(one), _negated(two))
-                note = too_few(one.n, two.n) or ("clear" if lead.low > 0 > lag.high else "could be chance")
-                rows.append((*names, shorter, *lead[:3], longer, *lag[:3], note))
-    if not compared:
+    run, compared = _paired_by_task(buckets.data, buckets.outcomes), []
+
+    def inversions(attempts: pd.DataFrame) -> pd.DataFrame:
+        scores = {name: Scores.of(run, part, "correctness") for name, part in _by_bucket(attempts, buckets)}
+        verdicts, found = _Verdicts(attempts), []
+        for a, b in combinations(arms, 2):
+            deltas = {name: Contrast(part, a, b).tasks["delta"].mean() for name, part in scores.items()}
+            for shorter, longer in combinations(scores, 2):
+                compared.append(deltas[shorter] * deltas[longer])
+                if compared[-1] < -1e-18:
+                    names = (a, b) if deltas[shorter] > 0 else (b, a)
+                    lead, lag = (Contrast(scores[name], *names, margin=DEFAULT_MARGIN) for name in (shorter, longer))
+                    figures = (shorter, *lead.found[:3], longer, *lag.found[:3])
+                    found.append((*names, *figures, *verdicts.on_inversion(lead, lag)))
+        return pd.DataFrame(found, columns=[*_INVERSION, "note", "verdict", "lead_verdict", "lag_verdict"])
+
+    table = each_gap(run.attempts, inversions)
+    if pd.isna(compared).all():
         raise MissingInput("no two arms ran the same tasks in two buckets", remedy="Run the arms on the same tasks.")
-    return pd.DataFrame(rows, columns=[*_INVERSION, "note"])
+    return table
 
 
-def different_tasks(outcomes: pd.DataFrame, a: str, b: str) -> list[str]:
-    """Task ids that both arms have, for tasks whose content differs."""
-    if "task_hash" not in outcomes:
-        return []
-    versions = outcomes[outcomes["arm"].isin([a, b])].groupby("task")["task_hash"].nunique()
-    return list(versions.index[versions > 1])
+class _Verdicts:
+    """Verdicts on some of one gap's attempts. Each pair of arms is audited once, and only if there is a claim."""
+
+    def __init__(self, attempts: pd.DataFrame) -> None:
+        self._attempts = attempts
+        self._critical: dict[frozenset[str], list[Finding]] = {}
+
+    def on(self, contrast: Contrast) -> tuple[str, str]:
+        """The verdict, and the same in words."""
+        pair = frozenset([contrast.a, contrast.b])
+        if contrast.outcome in CLAIMS and pair not in self._critical:
+            findings = design_findings(contrast.scores.run, self._attempts[self._attempts["arm"].isin(pair)])
+            self._critical[pair] = [finding for finding in findings if finding.critical]
+        verdict, n = contrast.verdict(critical := self._critical.get(pair, [])), contrast.found.n
+        reason = words.faults(critical) if verdict == "confounded" else contrast.doubt and contrast.doubt.text
+        note = "no clear difference" if verdict == "not_measurably_different" else verdict
+        note += f": {reason}" if reason else ""
+        return verdict, (too_few(n) or note) if n else "no task in common"
+
+    def on_inversion(self, lead: Contrast, lag: Contrast) -> tuple[str, ...]:
+        """The note and the verdict on both, then the verdict on each."""
+        sides = [self.on(lead), self.on(lag)]
+        verdict, note = "inverted", "clear"
+        for weak in ("confounded", "equivalent", "not_measurably_different", "inconclusive"):
+            verdict, note = next((side for side in sides if side[0] == weak), (verdict, note))
+        note = "could be chance" if verdict == "not_measurably_different" else note
+        return too_few(lead.found.n, lag.found.n) or note, verdict, sides[0][0], sides[1][0]
 
 
-def _by_task(outcomes: pd.DataFrame, column: str, arms: list[str]) -> pd.DataFrame:
+def _paired_by_task(data: Data, outcomes: pd.DataFrame) -> Attempts:
     if outcomes["task"].isna().all():
         raise MissingInput(
             "arms are compared task by task, and these episodes have no task ids",
             remedy="Name the field that holds them, like columns={'task': 'ticket_id'}.",
         )
-    tasks = task_table(outcomes, ["arm"])
-    tasks["_cluster"] = tasks.groupby("task")["_cluster"].transform("first")
-    return tasks.pivot(index=["task", "_cluster"], columns="arm", values=column).reindex(columns=arms)
+    return data if isinstance(data, Attempts) else Episodes(outcomes_of(data), (), pd.DataFrame())
 
 
-def _difference(wide: pd.DataFrame, a: str, b: str, unlike: list[str]) -> Interval:
-    """Its `n` counts base tasks: one task at several levels is no more evidence than one task."""
-    gaps = (wide[a] - wide[b])[~wide.index.isin(unlike, level="task")].dropna()
-    return clustered_mean(gaps, gaps.index.get_level_values("_cluster"), bounds=(-1, 1))
-
-
-def _negated(gap: Interval) -> Interval:
-    return Interval(-gap.estimate, -gap.high, -gap.low, gap.n)
+def _by_bucket(attempts: pd.DataFrame, buckets: Buckets | None) -> list[tuple[str, pd.DataFrame]]:
+    tasks = buckets.outcomes.groupby("bucket", observed=True)["task"] if buckets else ()
+    parts = ((name, attempts[attempts["task"].isin(own)]) for name, own in tasks)
+    return [(name, part) for name, part in parts if len(part)]

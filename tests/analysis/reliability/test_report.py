@@ -111,7 +111,7 @@ def test_our_own_arms_are_compared_in_the_order_of_the_study_however_their_episo
         for arm, results in {"notes": "11", "react": "10"}.items():
             for record in (r for n in range(30) for r in trials(n, results, arm=arm, model="m", scaffold=arm)):
                 writer.append("episodes", record)
-    assert "notes less react is +50.0 points" in reliability_report(load("run")).sentence
+    assert "notes − react = +50.0 pp" in reliability_report(load("run")).sentence
 
 
 @pytest.mark.parametrize(
