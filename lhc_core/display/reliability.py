@@ -93,7 +93,8 @@ def _arms(report: ReliabilityReport) -> dict[str, tuple[Any, float]]:
 def _table(report: ReliabilityReport, name: str) -> pd.DataFrame:
     if name not in report.tables:
         raise LhcError(f"{name} was not computed: {report.missing.get(name, 'there is no such table')}")
-    return report.tables[name]
+    rows = report.tables[name]
+    return rows.assign(arm=rows["arm"] + " (gap " + rows["gap"].map(str) + ")") if "gap" in rows else rows
 
 
 def repetition_curves(report: ReliabilityReport, *, ax: Axes | None = None) -> Axes:
@@ -122,7 +123,8 @@ def decay_curves(report: ReliabilityReport, table: str = "rdc", *, ax: Axes | No
     for arm, own in rows.groupby("arm", sort=False):
         colour, shift = arms[arm]
         bars(ax, own["bucket"].map(places).astype(float) + shift, own, color=colour)
-        if metric == "pass@1" and (baseline := report.tables.get("geometric baseline")) is not None:
+        if metric == "pass@1" and "geometric baseline" in report.tables:
+            baseline = _table(report, "geometric baseline")
             start, longer = own.dropna(subset="estimate").head(1), baseline[baseline["arm"] == arm]
             x = [places[name] + shift for name in (*start["bucket"], *longer["bucket"])]
             ax.plot(x, [*start["estimate"], *longer["baseline"]], ":", color=colour)

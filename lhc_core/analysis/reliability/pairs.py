@@ -70,6 +70,7 @@ def rank_inversions(buckets: Buckets) -> pd.DataFrame:
     """Each pair of arms whose order in pass@1 differs between two buckets.
 
     The `verdict` is "inverted" when `lead_verdict` is better and `lag_verdict` is worse; else that of the weaker side.
+    `note` says whether chance could explain it.
     """
     arms = list(buckets.outcomes["arm"].unique())
     if len(arms) < 2 or buckets.outcomes["bucket"].nunique() < 2:
@@ -119,10 +120,10 @@ class _Verdicts:
     def on_inversion(self, lead: Contrast, lag: Contrast) -> tuple[str, ...]:
         """The note and the verdict on both, then the verdict on each."""
         sides = [self.on(lead), self.on(lag)]
-        verdict, note = "inverted", "clear"
-        for weak in ("confounded", "equivalent", "not_measurably_different", "inconclusive"):
-            verdict, note = next((side for side in sides if side[0] == weak), (verdict, note))
-        note = "could be chance" if verdict == "not_measurably_different" else note
+        weakest_first = ("inconclusive", "not_measurably_different", "equivalent", "confounded")
+        verdict, note = next((side for weak in weakest_first for side in sides if side[0] == weak), ("inverted", ""))
+        if verdict != "inconclusive":
+            note = "clear" if (lead.outcome, lag.outcome) == ("better", "worse") else "could be chance"
         return too_few(lead.found.n, lag.found.n) or note, verdict, sides[0][0], sides[1][0]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
-from lhc_core.analysis.findings import as_frame
+from lhc_core.analysis.findings import as_frame, from_frame
 from lhc_core.analysis.reliability import alarms, decay, pairs
 from lhc_core.analysis.reliability.checks import audit_episodes
 from lhc_core.analysis.reliability.lengths import Buckets, Edges, bucketed
@@ -70,12 +70,11 @@ class ReliabilityReport(Result):
             step = "Add tasks; more trials do not help." if best["note"] else "Add harder tasks."
         found = Interval(best["estimate"], best["low"], best["high"], best["clusters"])
         label = f"pass@1 = {words.percent(found.estimate)} ({_range(best, '95% interval ')}; {_size(best)})"
-        card = Card.of(headline, self.findings, step, interval=found, label=label, percent=True, zero=False)
-        return (
-            replace(card, trust="no", reason=words.sentence(best["note"]))
-            if best["note"] and card.trust != "no"
-            else card
-        )
+        # How arms were served bears on their difference, and not on one arm's rate.
+        own = (f for f in from_frame(self.findings) if best["arm"] in f.arms and f.code != "inference_unknown")
+        card = Card.of(headline, as_frame(own), step, interval=found, label=label, percent=True, zero=False)
+        few = best["note"] and card.trust != "no"
+        return replace(card, trust="no", reason=words.sentence(best["note"])) if few else card
 
     def to_dict(self) -> dict[str, Any]:
         plain = ("k", "detector", "length", "buckets", "calibrated_theta", "sentence", "missing")

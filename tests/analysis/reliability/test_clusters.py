@@ -48,7 +48,7 @@ def study(copies=1, *, clustered=True):
 
 def tables(episodes):
     found = lhc.attribute(episodes)
-    labels = found.table[["id"]].assign(step=13)
+    labels = found.table[["id"]].assign(step=10)
     return lhc.reliability_report(episodes).tables | {
         "pass@k": lhc.pass_at_k(episodes, k=2),
         "levels": lhc.success_by_level(episodes),
@@ -60,10 +60,10 @@ def tables(episodes):
 
 
 def widths(table):
-    """A ratio's is on the logarithm."""
+    """A ratio's is relative to its estimate."""
     lows = [name for name in table if name.endswith("low")]
     ends = table[lows].to_numpy(float), table[[name.replace("low", "high") for name in lows]].to_numpy(float)
-    return np.log(ends[1] / ends[0]) if "ratio" in table else ends[1] - ends[0]
+    return (ends[1] - ends[0]) / (table[["estimate"]].to_numpy() if "ratio" in table else 1)
 
 
 def test_copies_of_a_task_under_one_cluster_narrow_no_interval():

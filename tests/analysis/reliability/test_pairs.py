@@ -1,6 +1,7 @@
 """The reliability report's paired differences are those of `lhc.compare`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,12 @@ def overall(data, **options):
     return row
 
 
+def alike(data):
+    """The same, recorded as having been served in one way."""
+    serving = {"provider": "local", "backend": "mlx", "system_prefix": None, "sampling": {}, "server": {}}
+    return replace(data, arms={arm: {"model": arm, **serving} for arm in data.identities})
+
+
 def two_arms(tasks, old, new, **fields):
     return [
         r
@@ -48,9 +55,10 @@ def test_five_tasks_are_inconclusive_however_they_are_loaded(tasks, better):
         success=lambda t: t["correctness"]
     ).to_csv("t.csv", index=False)
     for data in (lhc.load("t.csv"), load("t.csv")):
-        row = overall(data, compare=["new", "old"])
+        row = overall(alike(data), compare=["new", "old"])
         assert row["low"] > 0
         assert row["verdict"] == ("better" if better else "inconclusive")
+        assert overall(data, compare=["new", "old"])["verdict"] == ("confounded" if better else "inconclusive")
 
 
 def test_failures_that_are_logged_as_errors_do_not_make_an_equal_agent_better():
@@ -61,7 +69,7 @@ def test_failures_that_are_logged_as_errors_do_not_make_an_equal_agent_better():
             for task, rate in enumerate(rates):
                 results = np.where(rng.random(4) < rate, "1", np.where(rng.random(4) < lost, "e", "0"))
                 records += trials(task, results, arm=arm)
-        row = paired_effects(episodes := load(records)).iloc[0]
+        row = paired_effects(episodes := alike(load(records))).iloc[0]
         assert_as_compare(episodes, row[["estimate", "low", "high"]], row["verdict"], "lossy", "honest")
         verdicts.append(row["verdict"])
         excluded_zero += row["low"] > 0
@@ -70,7 +78,7 @@ def test_failures_that_are_logged_as_errors_do_not_make_an_equal_agent_better():
 
 
 def test_equivalence_is_claimed_as_compare_claims_it():
-    assert overall(load(two_arms(120, "10", "01")))["verdict"] == "equivalent"
+    assert overall(alike(load(two_arms(120, "10", "01"))))["verdict"] == "equivalent"
 
 
 @pytest.mark.parametrize(("temperature", "verdict"), [(0.7, "better"), (0, "confounded")])
@@ -97,7 +105,7 @@ def test_every_bucket_and_inversion_is_a_comparison_of_its_tasks(failure, verdic
         results = (won, lost) if bucket == "short" else (lost, won if failure == "0" else "1eeeeeeeee")
         for arm, text in zip(("sprinter", "walker"), results, strict=True):
             records += trials(f"t{n}", text, arm=arm, bucket=bucket, cluster=n // 2, gds=text.count("1") / 2)
-    tables = lhc.reliability_report(episodes := load(records)).tables
+    tables = lhc.reliability_report(episodes := alike(load(records))).tables
     assert len(tables["paired effect"]) == 6
     for row in tables["paired effect"].itertuples():
         metric, figures = {"pass@1": "correctness", "gds": "gds"}[row.metric], (row.estimate, row.low, row.high)
@@ -118,7 +126,7 @@ def gapped():
             "task": f"t{n}",
             "gap": gap,
             "trial": trial,
-            "correctness": int(gap == "none" or arm == "tuned" or trial == 1),
+            "correct": int(gap == "none" or arm == "tuned" or trial == 1),
         }
         for arm in ("base", "tuned")
         for gap in ("none", "current")
@@ -126,7 +134,7 @@ def gapped():
         for trial in (1, 2)
     ]
     pd.DataFrame(rows).to_csv(Path("run.csv"), index=False)
-    return lhc.load("run.csv")
+    return alike(lhc.load("run.csv"))
 
 
 def test_the_gaps_of_a_run_are_never_pooled_as_repeats(gapped):
