@@ -14,7 +14,7 @@ def test_uneven_clusters_keep_the_mean_of_the_tasks_and_their_coverage():
     rng = np.random.default_rng(0)
     clusters = np.repeat(np.arange(16), [1, 2, 4, 12] * 4)
     covered = []
-    for _ in range(400):
+    for _ in range(1500):
         values = rng.random(len(clusters)) < rng.beta(1, 1, 16)[clusters]
         found = clustered_mean(values, clusters, bounds=(0, 1))
         assert (found.estimate, found.n) == (pytest.approx(values.mean()), 16)
