@@ -49,7 +49,7 @@ def mean_interval(
     if method == "default" or tied == n:
         low, high = _widened_t(sample, tied, bounds, level)
     elif method == "t":
-        low, high = mean - _t_reach(sample, level), mean + _t_reach(sample, level)
+        low, high = mean - _t_half_width(sample, level), mean + _t_half_width(sample, level)
     else:
         low, high = _percentile(sample, level, seed)
     return Interval(mean, low, high, n)
@@ -66,20 +66,20 @@ def largest_tie(values: Floats, bounds: Bounds) -> int:
     return int(np.diff([-1, *breaks, len(values) - 1]).max())
 
 
-def _t_reach(sample: Floats, level: float) -> float:
+def _t_half_width(sample: Floats, level: float) -> float:
     return float(special.stdtrit(len(sample) - 1, (1 + level) / 2) * sample.std(ddof=1) / math.sqrt(len(sample)))
 
 
 def _widened_t(sample: Floats, tied: int, bounds: Bounds, level: float) -> Bounds:
     """Student's interval, lengthened on a side where the sample probably understates the variance.
 
-    As in Wilson's interval, the variance may grow with the distance d from the mean: d² = reach² + pull · d.
+    As in Wilson's interval, the variance may grow with the distance d from the mean: d² = half_width² + pull · d.
     The pull is the larger of two. Skew: the third moment says how fast the variance grows toward that side.
     Ties: a share 1 - tail^(1/n) of tasks could lie at the bound with none of them drawn (Clopper-Pearson). For a
     difference they are put one score scale away, or at minus the mean if that is further, as a sign test would.
     """
     n, mean, tail = len(sample), float(sample.mean()), (1 - level) / 2
-    reach, z2 = _t_reach(sample, level), float(special.ndtri(tail)) ** 2
+    half_width, z2 = _t_half_width(sample, level), float(special.ndtri(tail)) ** 2
     deviations = sample - mean
     skew = 0.0 if tied == n else float((deviations**3).sum() / (deviations**2).sum()) * z2 / (n + z2)
     unseen = (1 - tail ** (1 / n)) * _FADE ** (n - tied) * (tied - 1) / (n - 1)
@@ -87,7 +87,7 @@ def _widened_t(sample: Floats, tied: int, bounds: Bounds, level: float) -> Bound
 
     def extent(lean: float, room: float) -> float:
         pull = max(lean, unseen * min(room, furthest), 0.0)
-        return min(pull / 2 + math.hypot(pull / 2, reach), max(room, 0.0))
+        return min(pull / 2 + math.hypot(pull / 2, half_width), max(room, 0.0))
 
     return mean - extent(-skew, mean - bounds[0]), mean + extent(skew, bounds[1] - mean)
 

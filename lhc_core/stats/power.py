@@ -55,8 +55,8 @@ def planning_sd(differences: ArrayLike, *, bounds: Bounds) -> float:
     found = mean_interval(differences, bounds=bounds)
     if found.n < 2:
         return math.nan
-    reach = max(found.high - found.estimate, found.estimate - found.low)
-    return max(float(np.nanstd(np.asarray(differences), ddof=1)), reach / detectable_effect(sd=1, n=found.n))
+    half_width = max(found.high - found.estimate, found.estimate - found.low)
+    return max(float(np.nanstd(np.asarray(differences), ddof=1)), half_width / detectable_effect(sd=1, n=found.n))
 
 
 def _check(wanted: float, alpha: float) -> None:

@@ -120,9 +120,9 @@ def overlap(
     if malformed and not (skip_malformed and census.styles):
         raise unreadable(malformed, more=skipped > MAX_MALFORMED)
 
-    holes = f"unknown: {skipped:,} of the training lines could not be read" if skipped else None
+    unread = f"unknown: {skipped:,} of the training lines could not be read" if skipped else None
     short = f"unknown: under {MIN_WORDS} words, so only lineage could be checked"
-    rows = [found[task.id].row(task.id, short if task.id in matcher.too_short else holes) for task in tasks]
+    rows = [found[task.id].row(task.id, short if task.id in matcher.too_short else unread) for task in tasks]
     frame = pd.DataFrame(rows).astype({"contaminated": "boolean"})
     notes = _gap_differences(census, chosen, gap_tokens)
     if skipped:
