@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 from xopen import xopen
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core._util.workspace import StrPath, expanded
+from lhc_core._util.workspace import StrPath, user_path
 
 MAX_BYTES = 8 * 2**20
 MAX_DEPTH = 40
@@ -76,7 +76,7 @@ def decode(data: bytes, file: StrPath) -> str:
 
 def read_text(path: StrPath, *, max_bytes: int | None = MAX_BYTES) -> str:
     """A whole text file."""
-    file = expanded(path)
+    file = user_path(path)
     try:
         if max_bytes is not None and file.stat().st_size > max_bytes:
             raise LhcError(f"is larger than {max_bytes >> 20} MiB", file=path, remedy="Split it, or check the path.")

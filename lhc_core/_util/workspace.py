@@ -29,11 +29,6 @@ def root() -> Path:
     return here
 
 
-def expanded(path: StrPath) -> Path:
-    """A path that the user gave, with `~` as their home folder."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a file named ~draft.csv)
-
-
 def bundled(relative: str) -> Path:
     """A shipped file, such as `tasks/coherence`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[1]

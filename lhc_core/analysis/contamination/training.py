@@ -10,7 +10,7 @@ from typing import Any
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import open_json
-from lhc_core._util.workspace import StrPath, expanded, shown
+from lhc_core._util.workspace import StrPath, shown, user_path
 
 MAX_LINE = 8 * 2**20  # characters; one record's words must fit in memory
 _CHAT_KEYS = ("messages", "conversations", "conversation")
@@ -45,7 +45,7 @@ def training_files(training: StrPath | Iterable[StrPath]) -> list[Path]:
     if not given or not all(isinstance(path, str | PathLike) for path in given):
         raise LhcError("is not a path or a list of paths", field="training", remedy="Name JSON Lines files.")
     files: dict[Path, Path] = {}
-    for path in map(expanded, given):
+    for path in map(user_path, given):
         if not path.exists():
             raise LhcError("does not exist", file=shown(path), remedy="Check the path.")
         found = [path]
