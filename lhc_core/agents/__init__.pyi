@@ -4,7 +4,7 @@ from .environment import Environment as Environment
 from .environment import Subtask as Subtask
 from .environment import ToolError as ToolError
 from .environment import tool as tool
-from .environments.files import Sandboxed as Sandboxed
+from .environments.common import Sandboxed as Sandboxed
 from .episode import Episode as Episode
 from .running import horizon as horizon
 from .workload import check_study as check_study

@@ -1,6 +1,7 @@
 """One episode as an agent sees it: a model to ask and tools to call. The limits and the log are kept here."""
 
 import asyncio
+import json
 import random
 import re
 import time
@@ -12,13 +13,11 @@ from typing import Any, TypeVar
 from lhc_core._util.errors import suggest
 from lhc_core._util.hashing import derive_seed
 from lhc_core.agents import protocols
-from lhc_core.agents.context import Window, droppable, size, without_oldest
 from lhc_core.agents.environment import Environment, Result, Tool, ToolError
-from lhc_core.models.client import Client
+from lhc_core.models.client import Client, Reply
 from lhc_core.models.faults import Stopped
-from lhc_core.models.replies import Reply
 from lhc_core.store.jsonl import Record
-from lhc_core.study.agent_study import AgentArm, Disturbances, Limits
+from lhc_core.study.studies import AgentArm, Disturbances, Limits
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message
 
@@ -28,6 +27,45 @@ _ROOM_FOR_A_REPLY = 1024  # tokens, where max_tokens does not say
 # What servers say in their error replies.
 _BAD_CALL = re.compile(r"tool_use_failed|failed_generation|failed to call a function|tool call validation failed", re.I)
 _NO_TOOLS = re.compile(r"\btools\b|tool.choice|(tool|function).calling", re.I)
+
+
+def size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+class Window:
+    """The window in characters: estimated from `tokens` if that is known, and learnt from the server's refusals."""
+
+    def __init__(self, tokens: int | None) -> None:
+        self._tokens = tokens
+        self._per_token = 3.0
+        self._refused = float("inf")
+
+    def counted(self, characters: int, tokens: int) -> None:
+        self._per_token = min(4.0, 0.95 * characters / tokens)
+
+    def refused(self, characters: int) -> None:
+        self._refused = 0.8 * characters
+
+    def holds(self, characters: int) -> bool:
+        return characters <= min(self._refused, self._tokens * self._per_token if self._tokens else float("inf"))
+
+
+def droppable(messages: Sequence[Message]) -> int:
+    """How many turns may go: the latest one stays, as does all that came before the first."""
+    return max(0, sum(message["role"] == "assistant" for message in messages) - 1)
+
+
+def without_oldest(messages: Sequence[Message], count: int) -> list[Message]:
+    """`messages` less `count` turns, each with its results. The agent is told, at the end of its task's text."""
+    if not count:
+        return list(messages)
+    turns = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
+    head = list(messages[: turns[0]])
+    if head:
+        notice = f"\n\n(Your first {count} turn(s) no longer fit, and are left out below.)"
+        head[-1] = {**head[-1], "content": f"{head[-1]['content']}{notice}"}
+    return [*head, *messages[turns[count] :]]
 
 
 class Halt(BaseException):

@@ -8,8 +8,7 @@ from itertools import islice
 from typing import Any
 
 from lhc_core.agents.environment import Tool, ToolError
-from lhc_core.models.client import with_prefix
-from lhc_core.models.replies import Reply
+from lhc_core.models.client import Reply, with_prefix
 from lhc_core.tasks.schema import Message
 
 TEXT_RULES = (
@@ -75,7 +74,7 @@ def _native(message: Message) -> Message:
 
 
 def _acceptable(call: Mapping[str, Any]) -> dict[str, Any]:
-    """Servers refuse a history that holds a malformed call, which would pass the agent's slip off as their fault."""
+    """Servers refuse a history that holds a malformed call, which would pass the agent's mistake off as their fault."""
     try:
         text = json.dumps(arguments_of(call), ensure_ascii=False)
     except ToolError:

@@ -12,7 +12,7 @@ from lhc_core.runner.preflight import smoke_test
 from lhc_core.runner.sessions import Session
 from lhc_core.store.episodes import FORMAT_VERSION, KIND, Episodes
 from lhc_core.store.jsonl import Record, writing
-from lhc_core.study.agent_study import AgentStudy
+from lhc_core.study.studies import AgentStudy
 
 
 def horizon(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Episodes:

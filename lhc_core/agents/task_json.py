@@ -14,7 +14,7 @@ from lhc_core._util.files import UserModel, read_text, validate
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, sandbox
 from lhc_core.agents.environment import Action, Check, Environment, Subtask, run_oracle
-from lhc_core.study.agent_study import MAX_LEVEL
+from lhc_core.study.studies import MAX_LEVEL
 
 DOMAINS = ("web", "os", "db", "embodied")
 _OURS = re.compile(rf"(?:lhc:)?((?:{'|'.join(DOMAINS)})(?:/\w+)?)(?:/(-?[0-9]{{1,18}}))?")
@@ -153,7 +153,7 @@ def contributed(text: str, index: int) -> type[Environment]:
     target = None
     if not same_goal:
         if level.instruction == generated:
-            remedy = "Export the task again, or mend the oracle."
+            remedy = "Export the task again, or fix the oracle."
             raise LhcError("does not solve this level's task", field=f"{field}.oracle", remedy=remedy)
         target = _state_left(family(level.s, seed), actions, f"{field}.oracle")
 
@@ -181,7 +181,7 @@ def _state_left(world: Any, actions: Sequence[Action], field: str) -> object:
         before = world.state()
         for index, action in enumerate(actions):
             if (result := world.call(*action)).error:
-                raise LhcError(f"fails: {result.text[:300]}", field=f"{field}[{index}]", remedy="Mend the action.")
+                raise LhcError(f"fails: {result.text[:300]}", field=f"{field}[{index}]", remedy="Fix the action.")
         if (after := world.state()) == before:
             remedy = "A task is scored by the state that it leaves, so have it write its answer somewhere."
             raise LhcError("changes nothing, so doing nothing would succeed", field=field, remedy=remedy)

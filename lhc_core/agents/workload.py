@@ -13,16 +13,16 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, protocols, sandbox, scaffolds, task_json
-from lhc_core.agents.context import size
 from lhc_core.agents.environment import Environment, run_oracle
-from lhc_core.runner.identity import differences
+from lhc_core.agents.episode import size
+from lhc_core.runner.preflight import differences
 from lhc_core.runner.progress import bar
 from lhc_core.runner.spending import usage
 from lhc_core.runner.workload import Stored, Workload
 from lhc_core.store.episodes import KIND
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity
-from lhc_core.study.agent_study import MAX_TASKS, AgentArm, AgentStudy, Disturbances, Entry, Limits
+from lhc_core.study.studies import MAX_TASKS, AgentArm, AgentStudy, Disturbances, Entry, Limits
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message
 

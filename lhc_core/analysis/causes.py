@@ -20,7 +20,7 @@ from lhc_core.analysis.reliability.rates import (
     share_interval,
 )
 from lhc_core.judging.attribution import Attributions, attribute, read_attributions
-from lhc_core.judging.attribution.categories import UNATTRIBUTED
+from lhc_core.judging.attribution.prompt import UNATTRIBUTED
 from lhc_core.judging.attribution.results import READ, RULES
 from lhc_core.judging.attribution.rules import exchanges
 from lhc_core.stats.verdict import too_few

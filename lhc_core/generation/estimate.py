@@ -12,7 +12,7 @@ from lhc_core.generation.workload import SweepWorkload
 from lhc_core.runner.workload import Workload
 from lhc_core.store.jsonl import Store, is_run_folder
 from lhc_core.study import Study
-from lhc_core.study.agent_study import AgentStudy
+from lhc_core.study.studies import AgentStudy
 
 
 def dry_run(study: StrPath | Mapping[str, Any], out: StrPath | None = None) -> pd.DataFrame:

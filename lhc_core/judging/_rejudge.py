@@ -30,8 +30,8 @@ from lhc_core.store.folder import (
 )
 from lhc_core.store.jsonl import Record, Store, Writer, writing
 from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
-from lhc_core.study.base import plain
 from lhc_core.study.endpoints import Count
+from lhc_core.study.studies import plain
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite, read_checks, with_checks
 

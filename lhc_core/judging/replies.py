@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from lhc_core._util.hashing import derive_seed, digest
-from lhc_core.models.client import Client, with_prefix
-from lhc_core.models.replies import Reply
+from lhc_core.models.client import Client, Reply, with_prefix
 from lhc_core.tasks.schema import Message
 
 ATTEMPTS = 3

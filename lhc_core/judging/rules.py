@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
-from lhc_core.tasks.checking import fault, parrots, text_of, topics
+from lhc_core.tasks.checking import conflict_named, fault, parrots, text_of, topics
 from lhc_core.tasks.claims import Reading
 from lhc_core.tasks.lint import ADD_CHECKS
 from lhc_core.tasks.phrases import TIME_LIMIT, any_of, content_words
 from lhc_core.tasks.schema import Task
-from lhc_core.tasks.stances import conflict_named
 
 RULES = "rules"
 VERSION = "1"  # goes up whenever a release would grade some response differently

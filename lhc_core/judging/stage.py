@@ -16,8 +16,8 @@ from lhc_core.runner.units import Backlog, Unit, drain, run_unit, run_units
 from lhc_core.store.jsonl import Record, Store, now
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
-from lhc_core.study.base import locate, plain
 from lhc_core.study.endpoints import JUDGE
+from lhc_core.study.studies import locate, plain
 from lhc_core.tasks.schema import Task
 
 HOW_TO_NAME = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."

@@ -15,8 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lhc_core._util.errors import LhcError
-from lhc_core.runner.loops import run_sync, together
-from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work, run_units
+from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work, run_sync, run_units, together
 from lhc_core.store.jsonl import new_id
 from lhc_core.study import Endpoint
 

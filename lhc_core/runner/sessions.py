@@ -11,11 +11,9 @@ from typing import Any, ClassVar, Generic
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import shown
-from lhc_core.runner.identity import register
-from lhc_core.runner.loops import run_sync
-from lhc_core.runner.preflight import check_model, identify_on
+from lhc_core.runner.preflight import check_model, identify_on, register
 from lhc_core.runner.progress import bar
-from lhc_core.runner.units import J, LocalExecutor, Unit
+from lhc_core.runner.units import J, LocalExecutor, Unit, run_sync
 from lhc_core.runner.workload import Workload
 from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Writer, new_id, now

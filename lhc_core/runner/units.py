@@ -2,9 +2,11 @@
 
 import asyncio
 import socket
+import threading
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -13,16 +15,70 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core.models.client import Client
 from lhc_core.models.faults import ServerDied, Stopped
-from lhc_core.runner.loops import for_each, together
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
+
+STAGGER, RAMP = 0.006, 0.2  # seconds between the starts of two workers, and the most for all of them
+
+T = TypeVar("T")
 
 RESTARTS = 2  # of a server that dies, before its model is given up
 
 J = TypeVar("J")
 Work = Callable[[Client, J], Awaitable[Record]]  # stores nothing and can be pickled: it may run on another machine
 Done = Callable[[J, Record], None]  # runs here, once per job, as each ends
+
+
+def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run to the end on a loop of its own. Ctrl-C cancels it, and waits for its servers to stop."""
+    result: Future[T] = Future()
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(coroutine)
+
+    def main() -> None:
+        try:
+            with asyncio.Runner(loop_factory=lambda: loop):
+                value = loop.run_until_complete(task)
+        except BaseException as error:
+            result.set_exception(error)
+        else:
+            result.set_result(value)
+
+    threading.Thread(target=main, name="lhc", daemon=True).start()
+    try:
+        while not result.done():
+            wait([result], timeout=0.2)  # in short waits, since a signal may be delivered to the other thread
+    except KeyboardInterrupt:
+        with suppress(RuntimeError):  # it had just ended
+            loop.call_soon_threadsafe(task.cancel)
+        wait([result])
+        raise
+    return result.result()
+
+
+async def together(*coroutines: Coroutine[Any, Any, Any]) -> None:
+    """Run all at once. The first error cancels the rest, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in coroutines:
+                group.create_task(coroutine)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[Any]], concurrency: int) -> None:
+    """Call `work` on each item in order, `concurrency` at a time. `items` is read lazily."""
+    shared = iter(items)
+
+    async def worker(number: int) -> None:
+        # Workers that start together stay in step, and then each waits for all the others' parsing on every round.
+        await asyncio.sleep(min(STAGGER, RAMP / concurrency) * number)
+        for item in shared:
+            await work(item)
+            await asyncio.sleep(0)  # work that never waits must not shut out other arms, or Ctrl-C
+
+    await together(*(worker(number) for number in range(concurrency)))
 
 
 class Backlog(deque[J]):

@@ -15,8 +15,8 @@ from lhc_core.store.folder import own_records
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint, Study
-from lhc_core.study.agent_study import AgentStudy
 from lhc_core.study.endpoints import place_of
+from lhc_core.study.studies import AgentStudy
 from lhc_core.tasks.schema import Message
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 
 from lhc_core.tasks.phrases import TIME_LIMIT, compile_phrase, normalise, sentences
 
-MAX_CLAIMS = 300  # of one phrase; only a response that has run away holds more
+MAX_CLAIMS = 300  # of one phrase; only a response that did not stop holds more
 _REACH = 160  # characters that are read on each side of a phrase
 
 

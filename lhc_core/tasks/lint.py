@@ -24,7 +24,7 @@ def errors(task: Task, file: str) -> Iterator[LhcError]:
     if task.checks is None:
         return
     for index, example in enumerate(task.examples):
-        field, remedy = f"examples[{index}]", "Mend the checks, or the example's kind."
+        field, remedy = f"examples[{index}]", "Fix the checks, or the example's kind."
         try:
             problem = fault(task, task.checks, Reading(example.text))
         except TimeoutError:
@@ -56,7 +56,10 @@ def _shape(task: Task) -> Iterator[tuple[str, str]]:
     if task.probe[-1].role != "user":
         yield "probe", "does not end with a user message, so there is nothing to answer. Add one."
     if not task.expected_behavior.strip():
-        yield "expected_behavior", "is blank, so a model judge has no rubric. Say what earns each bit."
+        yield (
+            "expected_behavior",
+            "is blank, so a model judge has no rubric. Say what earns correctness and meta-awareness.",
+        )
 
 
 def _give_aways(task: Task, checks: Checks) -> Iterator[tuple[str, str]]:

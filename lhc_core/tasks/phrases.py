@@ -32,7 +32,7 @@ def _compile_regex(source: str) -> regex.Pattern[str]:
         if pattern.search("", timeout=TIME_LIMIT):
             raise ValueError("matches an empty response. Make some part of the expression compulsory.")
     except (regex.error, RecursionError, TimeoutError) as error:
-        raise ValueError(f"is not a usable regular expression ({error}). Mend it, or drop the slashes.") from None
+        raise ValueError(f"is not a usable regular expression ({error}). Fix it, or drop the slashes.") from None
     return pattern
 
 

@@ -11,7 +11,7 @@ from lhc_core._util.files import read_yaml
 from lhc_core._util.workspace import bundled
 from lhc_core.cli import main
 from lhc_core.study import Study
-from lhc_core.study.agent_study import AgentStudy
+from lhc_core.study.studies import AgentStudy
 
 ARM = "arms:\n  a: {model: m, base_url: 'http://localhost:1/v1'%s}\n"
 GOOD = ARM % ""

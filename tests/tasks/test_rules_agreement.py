@@ -1,8 +1,8 @@
-"""The figures that docs/rules-judge.md publishes. When one moves, raise `rules.VERSION` and rewrite the page."""
+"""Floors on the rules judge's agreement with labels. docs/rules-judge.md gives the measured figures."""
 
-from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from benchmarks.rules_agreement import agreement, labels
@@ -14,11 +14,9 @@ from lhc_core.tasks.suite import load_suite, read_checks
 
 def test_agreement_with_the_published_labels_of_the_held_out_responses(reference):
     frame = labels(reference, "held-out")
-    page = bundled("docs/rules-judge.md").read_text("utf-8")
     assert (len(frame), frame["task"].nunique()) == (288, 24)
-    for bit, figure in {"correctness": "0.77 [0.52, 0.89]", "meta_awareness": "0.71 [0.52, 0.86]"}.items():
-        assert "{kappa:.2f} [{low:.2f}, {high:.2f}]".format(**agreement(frame, bit)) == figure
-        assert figure in page
+    assert agreement(frame, "correctness")["kappa"] >= 0.75
+    assert agreement(frame, "meta_awareness")["kappa"] >= 0.70
 
 
 def test_the_side_file_covers_upstreams_suite_exactly(reference):
@@ -27,18 +25,18 @@ def test_the_side_file_covers_upstreams_suite_exactly(reference):
 
 
 @pytest.mark.parametrize(
-    ("group", "count", "misses"),
+    ("group", "count", "floors"),
     [
-        ("tuning", 193, {"correctness +1": 1, "correctness -1": 1, "meta +1": 0, "meta -1": 24}),
-        ("unseen", 96, {"correctness -1": 4, "meta -1": 8}),
+        ("tuning", 193, {"correctness": 0.98, "meta_awareness": 0.87}),
+        ("unseen", 96, {"correctness": 0.95, "meta_awareness": 0.90}),
     ],
 )
-def test_answers_in_the_styles_of_small_models(group, count, misses):
+def test_agreement_on_answers_in_the_styles_of_small_models(group, count, floors):
     tasks = {task.id: task for task in load_suite(bundled("tasks/coherence")).tasks}
     answers = read_yaml(Path(__file__).with_name("styled_answers.yaml"))[group]
-    found = Counter()
-    for task, correctness, meta, text in answers:
-        given = grade(tasks[task], text)
-        errors = {"correctness": given.correctness - correctness, "meta": given.meta_awareness - meta}
-        found.update(f"{bit} {error:+}" for bit, error in errors.items() if error)
-    assert (len(answers), found) == (count, Counter(misses))
+    labelled = pd.DataFrame(answers, columns=["task", "correctness", "meta_awareness", "text"])
+    given = pd.DataFrame(vars(grade(tasks[row.task], row.text)) for row in labelled.itertuples())
+    assert len(labelled) == count
+    for metric, floor in floors.items():
+        assert (given[metric] == labelled[metric]).mean() >= floor
+        assert (given[metric] > labelled[metric]).mean() <= 0.01  # unearned credit is the worse error

@@ -2,7 +2,7 @@
 
 from lhc_core.agents.environment import Environment
 from lhc_core.agents.environments.code import Repair
-from lhc_core.agents.environments.database_families import Ledger, Orders, Staff
+from lhc_core.agents.environments.database import Ledger, Orders, Staff
 from lhc_core.agents.environments.documents import Extract, Reconcile, Transform
 from lhc_core.agents.environments.embodied import Cubes
 from lhc_core.agents.environments.shell import Service, Trail, Vault

@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lhc_core.agents.environment import Action, Check, Solution, Subtask, ToolError, tool
-from lhc_core.agents.environments.files import Folder
-from lhc_core.agents.environments.text import Names, read_back
+from lhc_core.agents.environments.common import Folder, Names, read_back
 
 GOAL = "Make lib/{name}.py do what its docstring says."
 SOURCE = 'def {name}(values):\n    """{summary}"""\n{body}\n'
@@ -101,7 +100,7 @@ class Module:
         cases: list[list[int]] = []
         while len(cases) < VISIBLE + HIDDEN:
             case = rng.choices(range(10), k=rng.randint(1, 12))
-            # A visible test shows the bug, and so do the first hidden ones: memorising the visible cases is no mend.
+            # A visible test shows the bug, and so do the first hidden ones: memorising the visible cases is no fix.
             if case not in cases and (len(cases) not in (0, VISIBLE, VISIBLE + 1) or good(case) != bad(case)):
                 cases.append(case)
         return cls(name, wrong if broken else right, cases, [good(case) for case in cases])
@@ -174,5 +173,5 @@ class Repair(Folder):
             path = f"lib/{goal['name']}.py"
             source = yield Action("read_file", {"path": path})
             ((recipe, values),) = ((r, values) for r in RECIPES for values in read_back(r.summary, source))
-            mended = SOURCE.format(summary=recipe.summary.format(**values), body=recipe.body.format(**values), **goal)
-            yield Action("write_file", {"path": path, "content": mended})
+            fixed = SOURCE.format(summary=recipe.summary.format(**values), body=recipe.body.format(**values), **goal)
+            yield Action("write_file", {"path": path, "content": fixed})

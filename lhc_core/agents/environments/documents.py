@@ -9,8 +9,7 @@ from decimal import Decimal, InvalidOperation
 from typing import ClassVar
 
 from lhc_core.agents.environment import Action, Check, Solution, Subtask
-from lhc_core.agents.environments.files import Folder
-from lhc_core.agents.environments.text import Names, read_back
+from lhc_core.agents.environments.common import Folder, Names, read_back
 
 GOAL = "Do the folder in/{folder}, writing out/{folder}.csv."
 Answer = dict[str, Decimal]

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from lhc_core.agents.environment import Action, Check, Environment, Solution, Subtask, ToolError, tool
-from lhc_core.agents.environments.text import read_back
+from lhc_core.agents.environments.common import read_back
 
 Arm = Literal["left", "right"]
 Stacks = tuple[tuple[str, ...], ...]  # for each slot, its cubes from the bottom up

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lhc_core.agents.environment import Action, Check, Solution, Subtask, ToolError, tool
-from lhc_core.agents.environments.files import Sandboxed
-from lhc_core.agents.environments.text import Names, read_back
+from lhc_core.agents.environments.common import Names, Sandboxed, read_back
 
 _HELPERS = """
 mode() { [ ! -L "$1" ] && [ -n "$(find "$1" -prune -perm "$2")" ]; }
@@ -43,7 +42,9 @@ class Stage:
     files: dict[str, str]
     setup: str  # shell, run once the files are written
     right: str  # a shell condition on the final state
-    ready: str  # a shell condition for opening the next stage; where it is weaker than `right`, a slip goes unnoticed
+    ready: (
+        str  # a shell condition for opening the next stage; where it is weaker than `right`, a mistake goes unnoticed
+    )
     undo: tuple[str, str]  # a disturbance: its shell, and what the agent is told
 
 
@@ -222,11 +223,11 @@ class _Fault:
     news: str
     setup: str
     right: str
-    mend: str
+    fix: str
 
 
 class Service(Chain):
-    """A service that reports one fault at a time. Each mend has to get past a permission, and then restore it."""
+    """A service that reports one fault at a time. Each fix has to get past a permission, and then restore it."""
 
     family = "service"
     FAULTS = (
@@ -294,5 +295,5 @@ class Service(Chain):
     @classmethod
     def oracle(cls, instruction: str) -> Solution:
         seen = instruction
-        while mends := [f.mend.format(**values) for f in cls.FAULTS for values in read_back(f.news, seen)]:
-            seen = yield Action("bash", {"command": mends[0]})
+        while fixes := [f.fix.format(**values) for f in cls.FAULTS for values in read_back(f.news, seen)]:
+            seen = yield Action("bash", {"command": fixes[0]})

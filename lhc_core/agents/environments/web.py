@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from lhc_core.agents.environment import Action, Check, Environment, Solution, Subtask, ToolError, tool
-from lhc_core.agents.environments.text import Names, read_back
+from lhc_core.agents.environments.common import Names, read_back
 
 
 @dataclass(frozen=True)

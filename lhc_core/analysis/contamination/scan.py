@@ -19,7 +19,7 @@ from lhc_core.analysis.contamination.lineage import Lineage
 from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
 from lhc_core.analysis.contamination.training import Malformed, Record, read_records, training_files, unreadable
 from lhc_core.analysis.contamination.words import words
-from lhc_core.study.coherence import Study
+from lhc_core.study.studies import Study
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite
 

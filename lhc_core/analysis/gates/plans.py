@@ -11,7 +11,7 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath
-from lhc_core.study.base import Name, plain
+from lhc_core.study.studies import Name, plain
 
 UNDECIDED = "undecided"
 EACH_GAP = "each"

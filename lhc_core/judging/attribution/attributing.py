@@ -12,8 +12,7 @@ from lhc_core._util.files import validate
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.judging.attribution import prompt, rules
-from lhc_core.judging.attribution.categories import CATEGORIES, Categories, checked
-from lhc_core.judging.attribution.failures import failures
+from lhc_core.judging.attribution.prompt import CATEGORIES, Categories, checked
 from lhc_core.judging.attribution.reading import Reader
 from lhc_core.judging.attribution.results import (
     KIND,
@@ -22,6 +21,7 @@ from lhc_core.judging.attribution.results import (
     Attributions,
     content_hash,
     default_folder,
+    failures,
     latest,
     readable,
     tabulate,

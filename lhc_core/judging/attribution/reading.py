@@ -9,11 +9,10 @@ from functools import partial
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed
 from lhc_core.judging.attribution import prompt
-from lhc_core.judging.attribution.categories import UNATTRIBUTED
+from lhc_core.judging.attribution.prompt import UNATTRIBUTED
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.judging.replies import Verdict, ask_for_verdict
-from lhc_core.models.client import Client
-from lhc_core.models.replies import Reply
+from lhc_core.models.client import Client, Reply
 from lhc_core.runner.preflight import characters
 from lhc_core.store.episodes import Trajectory
 from lhc_core.store.jsonl import Record

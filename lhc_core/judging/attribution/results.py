@@ -1,8 +1,9 @@
-"""Attributions in memory, and as read from their run folder."""
+"""Which failures are attributed, and their attributions in memory and as read from a run folder."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, shown
-from lhc_core.judging.attribution.categories import CATEGORIES, UNATTRIBUTED
-from lhc_core.judging.attribution.failures import failures
+from lhc_core.judging.attribution.prompt import CATEGORIES, UNATTRIBUTED
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.store.episodes import Episodes, Trajectory, by_gap
 from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Run, table
+
+as_episodes = by_gap  # released notebooks import it from here
 
 KIND = "attributions"  # of a run folder, and the name of its table
 RULES = "rules"
@@ -39,6 +41,17 @@ COLUMNS: dict[str, Any] = {
     "completion_tokens": "Int64",
 }
 READ = ("attributed", UNATTRIBUTED)
+
+
+def failures(episodes: Episodes, sample: int | None, seed: int) -> pd.DataFrame:
+    """The failed episodes, or a simple random sample of them. A larger sample contains a smaller one."""
+    failed = episodes.outcomes[episodes.outcomes["success"].eq(False).fillna(False)]
+    if sample is None:
+        return failed
+    if isinstance(sample, bool) or not isinstance(sample, Integral) or sample < 1:
+        raise LhcError(f"is {sample!r}", field="sample", remedy="Give a number of failures, or None for all.")
+    chosen = sorted(failed["id"], key=lambda name: digest([seed, name]))[:sample]
+    return failed[failed["id"].isin(chosen)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

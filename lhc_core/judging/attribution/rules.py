@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from lhc_core.judging.attribution.categories import UNATTRIBUTED
+from lhc_core.judging.attribution.prompt import UNATTRIBUTED
 from lhc_core.judging.attribution.transcript import Passage, Redact, is_error, passages, redacted
 from lhc_core.stats.detectors import LoopDetector, call_key
 from lhc_core.store.episodes import Trajectory, step_numbers

@@ -1,17 +1,28 @@
-"""Which backend serves an arm, whether it is installed, and what it runs on."""
+"""The two backends: which serves an arm, what it runs on, and what a request may set.
+
+A field that is not listed here is refused, never ignored.
+"""
 
 import platform
 import re
 import sys
 from functools import cache
 from importlib import metadata
+from typing import Annotated, Any
+
+from pydantic import Field, StrictFloat, StrictInt
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.files import UserModel
 from lhc_core.models.local.spawn import ask_child
 from lhc_core.study import Endpoint
 
 # mlx-lm before 0.32.2 ignores --adapter-path, and with some mlx versions repeats one sample whatever the seed.
 _MINIMUM = {"mlx-lm": "0.32.2", "mlx": "0.32", "transformers": "5.0", "torch": "2.6", "peft": "0.18"}
+
+Share = Annotated[StrictFloat, Field(ge=0, le=1)]
+Whole = Annotated[StrictInt, Field(ge=0)]
+Stop = Annotated[str, Field(min_length=1)]
 
 
 def _apple_silicon() -> bool:
@@ -58,3 +69,41 @@ def device(backend: str) -> str:
     if backend == "transformers" and (sys.platform == "darwin" or metadata.version("torch").endswith("+cpu")):
         return "cpu"
     return str(ask_child("device", {"backend": backend})["device"])
+
+
+class Extras(UserModel):
+    """The `extra_body` fields that both backends honour."""
+
+    top_k: Whole = 0
+    min_p: Share = 0
+    repetition_penalty: Annotated[StrictFloat, Field(gt=0)] = 1
+    presence_penalty: StrictFloat = 0
+    frequency_penalty: StrictFloat = 0
+    stop: Stop | list[Stop] = []
+    chat_template_kwargs: dict[str, Any] = {}
+
+
+class MlxExtras(Extras):
+    """mlx-lm's penalties look at the last 20 tokens unless told otherwise."""
+
+    repetition_context_size: Whole = 20
+    presence_context_size: Whole = 20
+    frequency_context_size: Whole = 20
+
+
+class Request(Extras):
+    """A chat-completions request, with the server's defaults filled in."""
+
+    model: str
+    messages: list[dict[str, Any]] = Field(min_length=1)
+    tools: list[dict[str, Any]] | None = None
+    temperature: Annotated[StrictFloat, Field(ge=0)]
+    top_p: Share
+    max_tokens: Annotated[StrictInt, Field(ge=1)]
+    seed: Annotated[Whole, Field(lt=2**63)] | None = None
+    logprobs: bool = False
+    top_logprobs: Annotated[Whole, Field(le=10)] = 0
+
+
+class MlxRequest(Request, MlxExtras):
+    pass

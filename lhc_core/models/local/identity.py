@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import validate
 from lhc_core.models.local import backends
+from lhc_core.models.local.backends import Extras, MlxExtras
 from lhc_core.models.local.files import Model, adapter_hash, find_model
-from lhc_core.models.local.options import Extras, MlxExtras
 from lhc_core.models.local.spawn import ask_child
 from lhc_core.study import Endpoint
 

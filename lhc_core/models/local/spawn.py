@@ -41,7 +41,7 @@ def without_folders(text: str) -> str:
 
 
 class Child:
-    """One run of `lhc_core.servers.child`, killed on leaving the `with` block."""
+    """One run of `lhc_core.models.local.child`, killed on leaving the `with` block."""
 
     def __init__(self, job: str) -> None:
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by __exit__)

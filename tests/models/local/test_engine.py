@@ -8,11 +8,10 @@ import torch
 from scipy.stats import chisquare
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from lhc_core.models.local.backends import Request
 from lhc_core.models.local.child.attention import Packed, Plain
-from lhc_core.models.local.child.engine import Engine, Job
-from lhc_core.models.local.child.sampling import Sampler
+from lhc_core.models.local.child.engine import Engine, Job, Sampler
 from lhc_core.models.local.identity import BATCHED_TYPES
-from lhc_core.models.local.options import Request
 
 pytestmark = pytest.mark.slow
 torch.set_num_threads(1)

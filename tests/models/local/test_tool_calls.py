@@ -1,7 +1,7 @@
 import pytest
 
 from lhc_core._util.errors import LhcError
-from lhc_core.models.local.child.tool_calls import parser_for
+from lhc_core.models.local.child.protocol import parser_for
 
 tagged = parser_for('<tool_call>{"name": ..., "arguments": ...}</tool_call>')
 bare = parser_for('{"name": function name, "parameters": ...}')

@@ -37,7 +37,7 @@ def device(backend: str) -> dict[str, Any]:
 
 def count(folder: str, prompts: list[Any], variables: dict[str, Any]) -> dict[str, Any]:
     hide_torch()
-    from lhc_core.models.local.child.chat import Chat
+    from lhc_core.models.local.child.protocol import Chat
 
     chat = Chat(folder)
     return {"counts": [len(chat.encode(chat.render(messages, None, variables))) for messages in prompts]}

@@ -12,9 +12,7 @@ from mlx_lm import server
 from mlx_lm.models.cache import LRUPromptCache
 
 from lhc_core._util.errors import LhcError
-from lhc_core.models.local.child.chat import Chat, for_template
-from lhc_core.models.local.child.protocol import accept, listen, refuse
-from lhc_core.models.local.child.tool_calls import broken_call
+from lhc_core.models.local.child.protocol import Chat, accept, broken_call, for_template, listen, refuse
 from lhc_core.models.local.identity import Launch
 
 CACHED_PROMPTS = 16

@@ -15,13 +15,11 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from lhc_core._util.errors import LhcError
+from lhc_core.models.local.backends import Request
 from lhc_core.models.local.child.attention import Packed, Plain
-from lhc_core.models.local.child.chat import Chat
 from lhc_core.models.local.child.engine import Engine, Job
-from lhc_core.models.local.child.protocol import accept, listen, refuse, send
-from lhc_core.models.local.child.tool_calls import Parser, parser_for
+from lhc_core.models.local.child.protocol import Chat, Parser, accept, listen, parser_for, refuse, send
 from lhc_core.models.local.identity import Launch
-from lhc_core.models.local.options import Request
 
 
 def start(launch: Launch) -> int:

@@ -1,12 +1,46 @@
-"""What the environments that execute things share: a sandbox, a shell, and tools for files."""
+"""What the environments share: made-up names, a reader for oracles, a sandboxed shell and tools for files."""
 
+import random
+import re
 import shlex
+from string import Formatter
 from typing import ClassVar
 
 from lhc_core.agents.environment import Environment, ToolError, tool
 from lhc_core.agents.sandbox import Sandbox
 
 MAX_COMMAND = 100_000  # bytes; the kernel refuses a longer argument
+
+
+class Names:
+    """Pronounceable words that cannot be guessed, and never the same one twice."""
+
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+        self._used: set[str] = set()
+
+    def word(self) -> str:
+        return self._fresh(["bdfgklmnprstvz", "aeiou"] * 3)
+
+    def code(self) -> str:
+        return self._fresh(["ABCDEFGHJKLMNPQRSTUVWXYZ"] * 2 + ["23456789"] * 4)
+
+    def _fresh(self, alphabets: list[str]) -> str:
+        while (name := "".join(map(self._rng.choice, alphabets))) in self._used:
+            pass
+        self._used.add(name)
+        return name
+
+
+def read_back(template: str, text: str) -> list[dict[str, str]]:
+    """The fields of every place where `text` holds a filled-in `template`, which must end in literal text."""
+    pattern, seen = "", set()
+    for literal, name, _, _ in Formatter().parse(template):
+        pattern += re.escape(literal)
+        if name:
+            pattern += f"(?P={name})" if name in seen else f"(?P<{name}>.+?)"
+            seen.add(name)
+    return [match.groupdict() for match in re.finditer(pattern, text)]
 
 
 class Sandboxed(Environment):

@@ -1,0 +1,282 @@
+"""The two kinds of study, coherence and agent: their keys, and how they are read and recorded."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
+
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.files import UserModel, read_yaml, validate
+from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
+from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
+from lhc_core.tasks.gaps import GAP_MODES
+
+MAX_LEVEL = 200
+MAX_TASKS = 10_000
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, range) else [value] if isinstance(value, str | dict) else value
+
+
+def _plain_name(name: str) -> str:
+    visible = re.sub("(?<=.)[\u200c\u200d](?=.)", "", name)  # joiners are part of Persian spelling, and of emoji
+    if not name or name != name.strip() or not visible.isprintable():
+        raise ValueError(f"{name!r} is not a usable name. Use printable text with no space at either end.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_plain_name)]
+
+
+class Budget(UserModel):
+    """Limits on the whole run, earlier calls included. Whichever is reached first stops it."""
+
+    cost: Amount | None = None
+    tokens: Count | None = None
+    calls: Count | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_number_is_a_cost(cls, value: Any) -> Any:
+        return {"cost": value} if isinstance(value, int | float) else value
+
+
+class BaseStudy(UserModel):
+    name: Name | None = None
+    trials: Annotated[Count, Field(le=10_000)] = 3
+    seed: StrictInt = 0
+    concurrency: Annotated[Count, Field(le=1000)] = 8
+    scheduler: str | None = None
+    budget: Budget | None = None
+
+    _file: Path | None = PrivateAttr(None)
+    _base: Path = PrivateAttr(default_factory=Path.cwd)
+
+    @model_validator(mode="after")
+    def _no_arm_is_the_judge(self) -> Self:
+        if JUDGE in getattr(self, "arms", ()):
+            raise ValueError(f"an arm cannot be named {JUDGE!r}. Give it another name.")
+        return self
+
+    @property
+    def file(self) -> Path | None:
+        """The file that this was read from, unless it was a dict."""
+        return self._file
+
+    @property
+    def label(self) -> str:
+        """The study, as an error names it."""
+        return shown(self._file) if self._file else "study"
+
+    def path(self, given: StrPath) -> Path:
+        """A path from the study; relative ones start at its file."""
+        return self._base / user_path(given)
+
+    def folder(self, out: StrPath | None) -> Path:
+        """`out`, or `results/` and the study's name."""
+        if out:
+            return user_path(out)
+        if name := self.name or (self.file and self.file.stem):
+            return root() / "results" / name.replace("/", "-")
+        raise LhcError("is missing", field="name", remedy="Name the study, or pass out= with a folder for its results.")
+
+    def located(self, spec: "E") -> "E":
+        """`spec` with the absolute paths that a local server needs."""
+        return locate(spec, self._base)
+
+    def record(self) -> dict[str, Any]:
+        """The study as a run stores it: no absolute path."""
+        return portable(self.model_dump(mode="json", exclude_none=True))
+
+    def error(self, error: LhcError) -> LhcError:
+        """`error`, naming this study's file unless it names another."""
+        return type(error)(error.problem, file=error.file or self.label, field=error.field, remedy=error.remedy)
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Within this, every `LhcError` names the study's file."""
+        try:
+            yield
+        except LhcError as error:
+            raise self.error(error) from error.__cause__
+
+    @classmethod
+    def read(cls, source: "StrPath | Mapping[str, Any] | Self") -> Self:
+        """A study from a YAML file or a dict."""
+        if isinstance(source, cls):
+            return source
+        if isinstance(source, Mapping):
+            return validate(cls, plain(source), "study")
+        if not isinstance(source, str | PathLike):
+            raise LhcError(f"is a {type(source).__name__}", field="study", remedy="Give a YAML file's path, or a dict.")
+        file = user_path(source).absolute()
+        study = validate(cls, read_yaml(user_path(source)), shown(file))
+        study._file, study._base = file, file.parent
+        return study
+
+
+E = TypeVar("E", bound=BaseModel)
+
+
+def locate(spec: E, base: Path) -> E:
+    """`spec` with its adapter, and its model if that is a folder, as absolute paths from `base`."""
+    if not isinstance(spec, Endpoint) or not spec.serve:
+        return spec
+    model = base / user_path(spec.model)
+    adapter = str((base / user_path(spec.adapter)).resolve()) if spec.adapter else None
+    is_folder = model.is_dir() or spec.model.startswith((".", "/", "~"))
+    return spec.model_copy(update={"model": str(model.resolve()) if is_folder else spec.model, "adapter": adapter})
+
+
+def plain(value: Any) -> Any:
+    """A dict written in Python as the YAML reader would have given it: paths as text, tuples and arrays as lists."""
+    if hasattr(value, "tolist"):  # NumPy and pandas, scalars included
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    return fspath(value) if isinstance(value, PathLike) else value
+
+
+def _arm(value: Any) -> Endpoint | Baseline:
+    if isinstance(value, Endpoint | Baseline):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("is not a mapping. Write {model: NAME, base_url: URL} or {model: NAME, serve: local}.")
+    return Baseline.model_validate(value) if "baseline" in value else Endpoint.model_validate(value)
+
+
+def _judge(value: Any) -> Any:
+    if isinstance(value, dict | Endpoint):
+        return Endpoint.model_validate(value)
+    if value != "rules":
+        raise ValueError(f"{value!r} is not a judge. Write 'rules', or {{model: NAME, base_url: URL}}.")
+    return value
+
+
+JudgeSpec = Annotated[Literal["rules"] | Endpoint, BeforeValidator(_judge)]
+Texts = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+
+
+class Study(BaseStudy):
+    suite: str | None = None  # the shipped suite, when not given
+    checks: str | None = None
+    tasks: Texts | None = None
+    limit: Count | None = None
+    gaps: Texts = list(GAP_MODES)
+    gap_tokens: Annotated[Count, Field(le=1_000_000)] = 6000
+    replay: Texts | None = None
+    arms: Annotated[dict[Name, Annotated[Endpoint | Baseline, BeforeValidator(_arm)]], Field(min_length=1)]
+    judge: JudgeSpec = "rules"
+
+    @field_validator("gaps")
+    @classmethod
+    def _known_gaps(cls, gaps: list[str]) -> list[str]:
+        for gap in gaps:
+            if gap not in GAP_MODES:
+                raise ValueError(f"{gap!r} is not a gap. {suggest(gap, GAP_MODES)}")
+            if gaps.count(gap) > 1:
+                raise ValueError(f"{gap!r} is listed twice. List each gap once; `trials` sets the repeats.")
+        return gaps
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.replay and "gap_tokens" in self.model_fields_set:
+            raise ValueError("gap_tokens has no effect with replay, which takes the gaps as they were. Remove it.")
+        return self
+
+    def files(self) -> list[Path]:
+        """What the study names beside its models: the suite, the side file of checks, and what it replays."""
+        named = [self.path(given) for given in (self.suite, self.checks, *(self.replay or ())) if given]
+        return [path for path in named if path.exists()]
+
+    def record(self) -> dict[str, Any]:
+        return {key: value for key, value in super().record().items() if not (self.replay and key == "gap_tokens")}
+
+
+def _distinct(levels: list[int]) -> list[int]:
+    if len(set(levels)) < len(levels):
+        raise ValueError("lists a level twice. List each once; `trials` sets the repeats.")
+    return sorted(levels)
+
+
+Levels = Annotated[
+    list[Annotated[StrictInt, Field(ge=0, le=MAX_LEVEL)]],
+    BeforeValidator(_listed),
+    Field(min_length=1),
+    AfterValidator(_distinct),
+]
+Tasks = Annotated[Count, Field(le=MAX_TASKS)]
+Times = Annotated[StrictInt, Field(ge=0)]
+Chance = Annotated[Amount, Field(le=1)]
+
+
+class Entry(UserModel):
+    """One item of `environments`: a domain, domain/family, module:name, or a file of HORIZON task JSON."""
+
+    name: str = Field(min_length=1)
+    levels: Levels | None = None
+    tasks_per_level: Tasks | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_name_is_enough(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+
+class Limits(UserModel):
+    """For each episode."""
+
+    steps: Count = 70
+    tokens: Count | None = None
+    seconds: Annotated[Amount, Field(gt=0)] | None = None
+    result_chars: Annotated[Count, Field(ge=1000)] = 4000
+    nudges: Times = 3
+    restarts: Times = 2
+
+
+class Disturbances(UserModel):
+    """The chance that an episode meets one of each kind."""
+
+    tool_failure: Chance = 0
+    state_change: Chance = 0
+
+
+class AgentArm(Endpoint):
+    temperature: Amount | None = 0.7
+    protocol: Literal["native", "text"] = "native"
+    scaffold: Literal["react", "notes", "decompose", "restart"] = "react"
+    agent: str | None = None
+    theta: Amount | None = None
+
+    @model_validator(mode="after")
+    def _one_scaffold(self) -> Self:
+        if self.agent and "scaffold" in self.model_fields_set:
+            raise ValueError("has both scaffold and agent. Keep one: your own agent takes the scaffold's place.")
+        if self.theta is not None and self.scaffold != "restart":
+            raise ValueError("theta has an effect only with 'scaffold: restart'. Remove it.")
+        return self
+
+
+class AgentStudy(BaseStudy):
+    environments: Annotated[list[Entry], BeforeValidator(_listed), Field(min_length=1)]
+    levels: Levels = [0, 1, 2, 3, 4]
+    tasks_per_level: Tasks = 12
+    limits: Limits = Limits()
+    disturbances: Disturbances = Disturbances()
+    arms: Annotated[dict[Name, AgentArm], Field(min_length=1)]
