@@ -10,7 +10,7 @@ from pathlib import Path
 
 import lhc_core as lhc
 from lhc_core.analysis.cause_labels import score_labels
-from lhc_core.importers.episodes.labels import read_labels
+from lhc_core.importers.labels import read_labels
 from lhc_core.judging.attribution import attribute
 
 

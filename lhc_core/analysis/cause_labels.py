@@ -9,7 +9,7 @@ import pandas as pd
 from lhc_core._util.errors import LhcError
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.reliability.rates import ESTIMATE, cells, clusters_of, share_interval
-from lhc_core.importers.episodes.labels import KEYS, read_labels
+from lhc_core.importers.labels import KEYS, read_labels
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.prompt import UNATTRIBUTED, fold
 from lhc_core.judging.attribution.results import READ, content_hash

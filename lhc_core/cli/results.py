@@ -162,8 +162,8 @@ def overlap(
 def export(paths: tuple[str, ...], out: str, arms: tuple[str, ...], judge: str | None) -> None:
     """Write results as LHC v0.2 scorecards: a file per arm, gap and trial, which says what its arm was."""
     from lhc_core._util.workspace import shown
-    from lhc_core.importers import load
     from lhc_core.importers.exporting import export_scorecards
+    from lhc_core.importers.responses import load_responses
 
-    files = export_scorecards(load(paths, judge=judge), out, arms=arms)
+    files = export_scorecards(load_responses(paths, judge=judge), out, arms=arms)
     click.echo(f"Wrote {len(files)} scorecard{'' if len(files) == 1 else 's'} to {shown(out)}.")

@@ -1,6 +1,7 @@
 """The parameters that the reliability and failure_attribution notebooks share, turned into what they name."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +9,6 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core.agents.plugins import Plugin
 from lhc_core.importers.episodes import load_episodes
-from lhc_core.importers.episodes.sources import NotAgentLog
 
 
 def own_function(given: Any, field: str) -> Callable[..., Any] | None:
@@ -34,9 +34,8 @@ def load(entry: Any, runs: Any, options: Mapping[str, Any] | None) -> Any:
         options["outcomes"] = entry.path(options["outcomes"])
     if "mapping" in options:
         options["mapping"] = own_function(options["mapping"], "mapping")
-    try:
-        return entry.load_episodes(runs, **options)
-    except NotAgentLog:
-        if options:
-            raise
+    episodes = entry.load_episodes(runs, **options)
+    if options or any(source.judge is None for source in episodes.sources):  # only responses have a judge
+        return episodes
+    with warnings.catch_warnings(action="ignore"):  # they have just been given
         return entry.load(runs)

@@ -70,9 +70,9 @@ def _around(task: Task, messages: list[Message]) -> Prompt:
 
 
 def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Prompt]:
-    from lhc_core.importers import load
+    from lhc_core.importers.responses import load_responses
 
-    run = load([study.path(source) for source in study.replay or ()])
+    run = load_responses([study.path(source) for source in study.replay or ()])
     rows = run.responses[run.responses["task"].isin(tasks) & run.responses["gap"].isin(study.gaps)]
     rows = rows.dropna(subset="prompt").drop_duplicates(["task", "gap", "bare_prompt"])
     if rows.empty:

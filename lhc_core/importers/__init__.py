@@ -1,4 +1,4 @@
-"""Readers of other programs' results, and the merging of runs."""
+"""Other programs' results: `discovery` finds files, `formats` reads them, and `merging` joins the sources."""
 
 from lhc_core.importers.loading import load
 

@@ -1,18 +1,46 @@
-"""Imported rows become runs: one per judge, because a source has one judge."""
+"""What is done to imported rows of any format: their names are checked, their clusters set, and runs made of them."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from lhc_core._util.workspace import shown
+from lhc_core.importers import fields
+from lhc_core.importers.files import Alert
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
 from lhc_core.tasks.schema import Message
 
-STATUSES = ("ok", "no_answer", "error", "unscored", "unjudged")
+
+def lookalikes(rows: Sequence[Record], columns: Sequence[str]) -> Iterator[Alert]:
+    """Names that differ only as typing does. They may be two things, so they are not joined."""
+    for column in columns:
+        spellings = defaultdict(list)
+        for name in filter(None, dict.fromkeys(row[column] for row in rows)):
+            spellings[" ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".\0").split())].append(name)
+        if alike := next((names for names in spellings.values() if len(names) > 1), None):
+            plural = "categories" if column == "category" else f"{column}s"
+            yield Alert(f"The {plural} {alike[0]!r} and {alike[1]!r} count as two. If they are one, spell them alike.")
 
 
-class Alert(str):
-    """A note that `load` also gives as a warning, once it has said what is retracted."""
+def assign_clusters(rows: Sequence[Record], notes: list[str]) -> None:
+    """Set `cluster` from the first column that groups the tasks. A prompt template that differs by arm does not."""
+    for column in fields.named("cluster", dict.fromkeys(key for row in rows for key in row)):
+        own = [None if fields.is_blank(row.get(column)) else fields.text(row[column], column) for row in rows]
+        pairs = {(row["task"], name) for row, name in zip(rows, own, strict=True) if row["task"] and name}
+        of_task, stated = dict(pairs), fields.folded(column) == "cluster"
+        if len(of_task) < len(pairs) and stated:
+            task = min(task for task, name in pairs if of_task[task] != name)
+            notes.append(Alert(f"The task {task!r} is in several clusters, so the column {column!r} is not used."))
+            for row in rows:
+                row["cluster"] = None
+        elif len(of_task) == len(pairs) and len(set(own) - {None}) > (0 if stated else 1):
+            for row, name in zip(rows, own, strict=True):
+                row["cluster"] = of_task.get(row["task"], name)
+            if not stated:
+                notes.append(f"cluster, the unit of every interval, was read from {column!r}.")
+            return
 
 
 def runs_from_rows(
@@ -26,7 +54,10 @@ def runs_from_rows(
     prompts: Mapping[str, list[Message]],
     notes: Sequence[str],
 ) -> list[Run]:
-    """Each row holds response columns, with `judge`, `reason`, the metrics and a `status` as in `Run.scores`."""
+    """Each row holds response columns, with `judge`, `reason`, the metrics and a `status` as in `Run.scores`.
+
+    There is a run for each judge, because a source has one judge.
+    """
     lengths = {file.resolve(): file.stat().st_size for file in files}
     runs: list[Run] = []
     for judge, identity in judges.items():

@@ -1,91 +1,124 @@
-"""From the paths that a user names to the runs that they hold."""
+"""From what a user names (files, folders, frames, loaded runs) to the sources that it holds."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core._util.workspace import shown
-from lhc_core.importers.delimited import SUFFIXES, NoHeaderError
-from lhc_core.importers.scorecards import read_scorecards
-from lhc_core.importers.tables import read_scores
-from lhc_core.store.folder import KIND, read_run
-from lhc_core.store.jsonl import HEADER, Store, is_run_folder
-from lhc_core.store.run import Run
+from lhc_core._util.workspace import shown, user_path
+from lhc_core.importers.fields import plain_value
+from lhc_core.importers.files import File, Format, Options, Records
+from lhc_core.importers.formats import format_of, suffixes
+from lhc_core.store.attempts import Attempts
+from lhc_core.store.jsonl import HEADER, is_run_folder
+from lhc_core.store.run import Identity, Source
 
+ACCEPTED = "Give a run folder, LHC scorecards, a table of scores (.csv, .tsv) or an agent's log."
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
-_ACCEPTED = "Give a run folder, LHC scorecards (.json) or a table of scores (.csv, .tsv)."
 _ELSEWHERE = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet"), "Save it as CSV."),
-    **dict.fromkeys((".zip", ".xz", ".tar", ".tgz"), "Unpack it, and give the folder."),
-    **dict.fromkeys((".eval", ".gz", ".jsonl"), f"{_ACCEPTED} Open agent episodes with lhc.load_episodes."),
+    **dict.fromkeys((".zip", ".tar", ".tgz"), "Unpack it, and give the folder."),
 }
+_PARTS_OF_A_RUN = (HEADER, "episodes.jsonl", "responses.jsonl")  # read alone, they would miss its retractions
+
+Found = list[tuple[File, Format]]
 
 
-def read_paths(paths: Sequence[Path]) -> list[Run]:
-    """Everything under `paths`, once each. The scorecards of a folder are one source, however they were named."""
-    under = {path: {item.resolve(): item for item in _search(path)} for path in paths}
-    found = {real: item for items in under.values() for real, item in items.items()}
-    named = {path.resolve() for path in paths}
-    groups: dict[tuple[Path, bool], list[Path]] = defaultdict(list)
-    for real, item in found.items():
-        card = item.suffix.lower() == ".json" and item.is_file()
-        groups[item.parent.resolve() if card else real, card].append(item)
-    runs, passed = [], []
-    for (real, card), items in groups.items():
-        asked = [item for item in items if item.resolve() in named]
-        if card:
-            runs += read_scorecards(items[0] if len(items) == len(asked) == 1 else items[0].parent, items, named=asked)
-        elif real.is_dir() and (asked or Store(real).header["kind"] == KIND):
-            runs.append(read_run(items[0]))
-        elif real.is_dir():
-            passed.append(f"{shown(items[0])} (agent episodes)")
+@dataclass(frozen=True)
+class Log:
+    """A stream of episode records."""
+
+    source: Source
+    name: str  # of the arm, for records that name none
+    records: Records
+    arms: Mapping[str, Identity] = field(default_factory=dict)
+    folder: Path | None = None  # that the user named, if this file is in it
+    format: Format | None = None
+
+
+def flatten(sources: Iterable[Any]) -> Iterator[Any]:
+    """Each path, loaded run, DataFrame and sequence of records, however they are nested."""
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and os.fspath(source):
+            yield user_path(source)
+        elif isinstance(source, Attempts | pd.DataFrame):
+            yield source
+        elif isinstance(source, Iterable) and not isinstance(source, str | bytes | Mapping):
+            start = list(source if isinstance(source, list | tuple) else islice(source := iter(source), 1))
+            items = chain(start, source) if isinstance(source, Iterator) else start
+            nested = all(isinstance(item, str | os.PathLike | Attempts | pd.DataFrame | list | tuple) for item in start)
+            yield from flatten(items) if nested else [items]
         else:
-            try:
-                runs += read_scores(items[0])
-            except NoHeaderError:
-                if asked:
-                    raise
-                passed.append(f"{shown(items[0])} (no arm, task and score columns)")
-    skipped = f"Passed over: {', '.join(passed[:5])}{f' and {len(passed) - 5} more' if len(passed) > 5 else ''}."
-    read = {path for run in runs for source in run.sources for path in (source.path, *source.files)}
-    for path in paths:
-        if read.isdisjoint(under[path]):
-            raise LhcError("holds no results", file=path, remedy=f"{_ACCEPTED} {skipped if passed else ''}".strip())
-    if passed:
-        runs[0] = replace(runs[0], notes=(*runs[0].notes, skipped))
-    return runs
+            what = "an empty path" if isinstance(source, str) else f"a {type(source).__name__}"
+            raise LhcError(f"cannot load {what}", remedy="Give paths, loaded runs, DataFrames or lists of records.")
 
 
-def _search(path: Path) -> Iterator[Path]:
-    """The run folders, JSON files and tables at `path` or below it."""
+def find(path: Path, *, deep: bool = True) -> Found:
+    """What is at `path` or in it, each with its format. Unless `deep`, the folders inside it are not searched."""
     if not path.exists():
         beside = sorted(other.name for other in path.parent.glob("[!.]*"))
-        raise LhcError("does not exist", file=path, remedy=suggest(path.name, beside) if beside else "Check the path.")
-    if path.is_file():
-        if path.suffix.lower() not in (".json", ".txt", *SUFFIXES):
-            raise LhcError(
-                "is not a kind of file that holds scores",
-                file=path,
-                remedy=_ELSEWHERE.get(path.suffix.lower(), _ACCEPTED),
-            )
-        yield path.parent if path.name == HEADER else path
-        return
-    visited = set()
-    for name, folders, files in os.walk(path, followlinks=True, onerror=_unreadable):
+        remedy = suggest(path.name, beside) if beside else "Check the path."
+        raise LhcError("does not exist", file=shown(path), remedy=remedy)
+    if path.name in _PARTS_OF_A_RUN and is_run_folder(path.parent):
+        path = path.parent
+    if not path.is_dir() and (file := File(path)).suffix in _ELSEWHERE and file.suffix not in suffixes():
+        raise LhcError("is not a kind of file that can be read", file=file.label, remedy=_ELSEWHERE[file.suffix])
+    found = []
+    for file in _search(path, deep) if path.is_dir() else [File(path)]:
+        if known := format_of(file):
+            found.append((file, known))
+        elif file.folder is None:
+            raise LhcError(f"holds a run of kind {file.store.header['kind']!r}", file=file.label, remedy=ACCEPTED)
+    return found
+
+
+def _search(path: Path, deep: bool) -> Iterator[File]:
+    visited, wanted = set(), suffixes()
+    for name, folders, names in os.walk(path, followlinks=True, onerror=_unreadable):
         folder = Path(name)
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in _NOT_SEARCHED)
+        folders[:] = sorted(f for f in folders if deep and not f.startswith(".") and f not in _NOT_SEARCHED)
         if folder.resolve() in visited:  # a link that leads back
             folders.clear()
         elif is_run_folder(folder):
-            yield folder
+            yield File(folder, None if folder == path else path)
         else:
-            wanted = (f for f in sorted(files) if not f.startswith(".") and f.lower().endswith((".json", *SUFFIXES)))
-            yield from (folder / file for file in wanted)
+            files = (File(folder / name, path) for name in sorted(names) if not name.startswith("."))
+            yield from (file for file in files if file.suffix in wanted)
         visited.add(folder.resolve())
 
 
 def _unreadable(error: OSError) -> None:
     raise LhcError(f"cannot be read ({error.strerror})", file=error.filename, remedy="Check its permissions.")
+
+
+def open_file(file: File, known: Format, options: Options) -> Log:
+    if known.records is None:
+        raise LhcError("holds judged responses", file=file.label, remedy="Give a table, or JSON records.")
+    if file.path.is_dir():
+        return Log(file.source(), file.path.resolve().name, known.records(file, options), known.arms(file))
+    name = file.unpacked.stem if file.suffix in suffixes() else file.unpacked.name
+    folder = file.folder and file.folder.resolve()
+    return Log(file.source(), name, known.records(file, options), known.arms(file), folder, known)
+
+
+def open_one(source: Any, name: str, options: Options) -> Log:
+    """A file, a DataFrame or a sequence of records. `name` is for what has no file name."""
+    if isinstance(source, str | os.PathLike):
+        if not (found := find(user_path(source), deep=False)):
+            raise LhcError("holds no table", file=shown(source), remedy="Name a file.")
+        return open_file(*found[0], options)
+    if isinstance(source, pd.DataFrame):
+        if any(level is not None and level not in source.columns for level in source.index.names):
+            source = source.reset_index()
+        rows = (dict(zip(source.columns, row, strict=True)) for row in source.itertuples(index=False, name=None))
+        records = ((f"row {n}", plain_value(row)) for n, row in enumerate(rows, 1))
+    elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
+        records = ((f"record {n}", plain_value(record)) for n, record in enumerate(source, 1))
+    else:
+        raise LhcError(f"cannot load a {type(source).__name__}", remedy="Give a path, a DataFrame or records.")
+    return Log(Source(label=name, kind="memory", path=Path(name), judge=None), name, records)

@@ -14,8 +14,8 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
-from lhc_core._util.workspace import StrPath
-from lhc_core.importers.cards import CARRIED, EXCERPT_LENGTH, FORMAT_VERSION, INFERENCE_PATHS
+from lhc_core._util.workspace import StrPath, user_path
+from lhc_core.importers.formats.scorecards import CARRIED, EXCERPT_LENGTH, FORMAT_VERSION, INFERENCE_PATHS
 from lhc_core.store.attempts import UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import METRICS, Identity, Run
@@ -28,7 +28,7 @@ def export_scorecards(run: Run, out: StrPath, *, arms: Sequence[str] | None = No
 
     The folder must be new or empty, and appears whole or not at all.
     """
-    out = Path(out)
+    out = user_path(out)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise LhcError("exists and is not an empty folder", file=out, field="out", remedy="Name a new folder.")
     rows = _rows(run, [arms] if isinstance(arms, str) else arms)
@@ -138,7 +138,8 @@ def _entry(run: Run, row: Record) -> Record:
     entry |= {"response_excerpt": text and text[:EXCERPT_LENGTH].replace("\n", " "), "judge_reasoning": row["reason"]}
     if not row["excerpt"]:
         entry["response_full"] = text
-    return entry | {"gap_mode": row["gap"]} | _prompt(run, row) | {k: row[k] for k in CARRIED if row[k] is not None}
+    carried = {key: row[key] for key in (*CARRIED, "cluster") if row[key] is not None}
+    return entry | {"gap_mode": row["gap"]} | _prompt(run, row) | carried
 
 
 def _prompt(run: Run, row: Record) -> Record:

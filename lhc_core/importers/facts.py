@@ -1,17 +1,21 @@
 """What the user states about an arm, where its files are silent."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import JsonValue
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import UserModel, validate
+from lhc_core._util.files import UserModel, read_yaml, validate
+from lhc_core._util.workspace import StrPath
 from lhc_core.store.run import Identity
 from lhc_core.study.endpoints import Amount, Count
 
 STATED = "stated"  # the key of an identity that lists the fields resting on the user's word
 _SAMPLING = ("temperature", "top_p", "max_tokens")
+
+Facts = Mapping[str, Mapping[str, Any]] | StrPath | None  # by arm, or a YAML file of that
 
 
 class _Facts(UserModel):
@@ -27,6 +31,13 @@ class _Facts(UserModel):
     top_p: Amount | None = None
     max_tokens: Count | None = None
     server: dict[str, JsonValue] | None = None
+
+
+def read_facts(facts: Facts) -> Mapping[str, Any]:
+    given = read_yaml(facts) if isinstance(facts, str | os.PathLike) else facts
+    if not isinstance(given, Mapping | None):
+        raise LhcError("is not a mapping", field="facts", remedy='Write {"ARM": {"system_prefix": "/no_think"}}.')
+    return given or {}
 
 
 def with_facts(identity: Identity, facts: Any, arm: str) -> Identity:

@@ -9,7 +9,8 @@ from typing import Any
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import read_text, read_yaml
-from lhc_core.importers.delimited import read_table
+from lhc_core.importers.delimited import find_header, read_table
+from lhc_core.importers.fields import folded
 from lhc_core.journal import archive, evidence, execution, notebooks, parameters, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import SOURCE, Outcome
@@ -25,10 +26,11 @@ _HARMLESS = re.compile(r"PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?
 def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
     """Sets of parameters, from a YAML or JSON list of mappings, or from a CSV table with a column for each name."""
     if path.suffix.lower() in (".csv", ".tsv"):
-        # No column is required, but the reader needs one by which to know the header and its delimiter.
-        first = [word for word in re.findall(r"\w+", read_text(path).lower()) if word in names][:1]
-        rows = read_table(path, columns=dict.fromkeys(names, ()), required=first).rows
-        sets = [{name: cell for name, cell in row.items() if cell} for row in rows]
+        text, known = read_text(path), {folded(name): name for name in names}
+        if not (header := find_header(text, lambda cells: known.keys() & map(folded, cells), any)):
+            raise LhcError("is empty", file=path, remedy="Write a column for each parameter.")
+        rows = read_table(text, header, path).rows
+        sets = [{known.get(folded(name), name): cell for name, cell in row.items() if cell} for row in rows]
     else:
         sets = read_yaml(path)
     remedy = "Write a list with one mapping for each run, such as `- {runs: results/a, gap: current}`."

@@ -67,12 +67,12 @@ def rejudge(
 
     Returns the run; scored by this judge if it judged every answer.
     """
-    from lhc_core.importers import load
+    from lhc_core.importers.responses import load_responses
 
     options = validate(_Options, plain({"repeat": repeat, "seed": seed, "concurrency": concurrency}), None)
-    run = run if isinstance(run, Run) else load(run)
+    run = run if isinstance(run, Run) else load_responses(run)
     if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
-        run = load(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
+        run = load_responses(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
     grader, tasks = judge_for(read_judge(_recorded_judge(run) if judge is None else judge)), _tasks(run, suite, checks)
     answers = _answers(run, plain(sample), options.seed)
     if out is not None:

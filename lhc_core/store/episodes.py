@@ -149,6 +149,7 @@ class Episodes(Attempts):
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
     original_names: Mapping[str, str] = field(default_factory=dict)  # of the arms that loading had to rename
+    trial_offset: int = 0  # 1 for a table whose trials count from 0: in `attempts` they count from 1, as in a `Run`
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -156,7 +157,8 @@ class Episodes(Attempts):
     @property
     def attempts(self) -> pd.DataFrame:
         """`outcomes` under the names that responses have too. It follows edits to `outcomes`, so it is not kept."""
-        return attempts_of(self.outcomes, {source.label for source in self.sources if source.kind == "run"})
+        rows = attempts_of(self.outcomes, {source.label for source in self.sources if source.kind == "run"})
+        return rows.assign(trial=rows["trial"] + self.trial_offset) if self.trial_offset else rows
 
     @property
     def identities(self) -> Mapping[str, Identity]:
@@ -206,7 +208,9 @@ class Episodes(Attempts):
 
 def attempts_of(outcomes: pd.DataFrame, own_runs: Collection[str] = ()) -> pd.DataFrame:
     """The attempt table of any frame with the columns arm, task and success."""
-    rows = outcomes.reindex(columns=list(dict.fromkeys([*outcomes, *ATTEMPT_COLUMNS, "domain", "base_task"])))
+    rows = outcomes.reindex(
+        columns=list(dict.fromkeys([*outcomes, *ATTEMPT_COLUMNS, "domain", "base_task", "stop_reason"]))
+    )
     success = rows["success"].astype("Float64").astype(float)
     scored = success.notna()
 
@@ -221,12 +225,13 @@ def attempts_of(outcomes: pd.DataFrame, own_runs: Collection[str] = ()) -> pd.Da
     judges = rows["source"].isin(list(own_runs)).map({True: ENVIRONMENT, False: UNRECORDED_JUDGE})
     # Some logs list subtasks only when they fail. The mean of those trials alone would not be the task's.
     partial = (scored & number("gds").isna()).groupby([rows["arm"], task]).transform("any")
+    stated = rows["stop_reason"].where(rows["stop_reason"].isin(["no_answer", "unjudged"]) & rows["status"].ne("error"))
     derived = {
         "task": task,
         "cluster": first(rows["cluster"], rows["base_task"], task).map(str),
         "category": first(rows["category"], rows["domain"]).map(str, na_action="ignore"),
         "trial": rows["trial"].fillna(rows.groupby([rows["arm"], task]).cumcount() + 1),
-        "status": first(rows["status"], "unscored").mask(scored, "ok"),
+        "status": first(stated, rows["status"], "unscored").mask(scored, "ok"),
         "judge": first(rows["judge"], judges).map(str),
         "correctness": success,
         "score": number("score") if number("score")[scored].notna().all() else success,
@@ -249,7 +254,11 @@ def outcomes_of_run(run: Run) -> pd.DataFrame:
     for row in attempts.to_dict("records"):
         scored = pd.notna(row["correctness"])
         status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
-        outcome = {"status": status, "success": row["correctness"] == 1 if scored else None}
+        outcome = {
+            "status": status,
+            "stop_reason": row["status"] if row["status"] in ("no_answer", "unjudged") else None,
+            "success": row["correctness"] == 1 if scored else None,
+        }
         rows.append(row | outcome | {"id": "/".join(str(row[key]) for key in CELL), "domain": row["category"]})
     shared = ("cluster", "judge", "score", "meta_awareness", "prompt_chars", *_TEXTS)
     kept = [name for name in attempts if name in shared or name not in ATTEMPT_COLUMNS | OUTCOME_COLUMNS]

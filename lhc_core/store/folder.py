@@ -38,7 +38,7 @@ def read_run(folder: StrPath, lengths: Mapping[str, int] | None = None) -> Run:
             remedy="Open agent episodes with lhc.load_episodes.",
         )
     with own_records(folder):
-        return _assemble(store, lengths)
+        return _assemble(store)
 
 
 @contextmanager
@@ -54,9 +54,25 @@ def own_records(folder: StrPath) -> Iterator[None]:
         ) from None
 
 
-def _assemble(store: Store, lengths: Mapping[str, int]) -> Run:
-    label = shown(store.folder)
+def source_of(store: Store) -> Source:
+    """A run folder of any kind, as something that was loaded."""
     sessions = tuple(store.read("sessions"))
+    files = {HEADER: (store.folder / HEADER).stat().st_size, **store.lengths()}
+    return Source(
+        label=shown(store.folder),
+        kind="run",
+        path=store.folder.resolve(),
+        judge=next((session["judge"] for session in reversed(sessions) if "judge" in session), None),
+        files={(store.folder / name).resolve(): length for name, length in files.items()},
+        id=store.header["id"],
+        sessions=sessions,
+        retractions=tuple(Store(store.folder).read("retractions")),  # even one that came after the store's lengths
+    )
+
+
+def _assemble(store: Store) -> Run:
+    source = source_of(store)
+    label, sessions = source.label, source.sessions
     responses = table(store.read("responses"), RESPONSE_COLUMNS).drop_duplicates(CELL, keep="last")
     responses["source"] = pd.Series(label, index=responses.index, dtype=object)
     judgements = table(store.read("judgements"), JUDGEMENT_COLUMNS)
@@ -66,17 +82,6 @@ def _assemble(store: Store, lengths: Mapping[str, int]) -> Run:
     missing = pd.DataFrame([cell for cell in map(tuple, wanted) if cell not in asked], columns=CELL)
     present = {*responses["arm"], *missing["arm"]}  # not an arm that left the study before it was asked anything
     arms = {name: identity for name, identity in read_identities(store, "arms").items() if name in present}
-    files = {HEADER: (store.folder / HEADER).stat().st_size, **lengths}
-    source = Source(
-        label=label,
-        kind="run",
-        path=store.folder.resolve(),
-        judge=next((session["judge"] for session in reversed(sessions) if "judge" in session), None),
-        files={(store.folder / name).resolve(): length for name, length in files.items()},
-        id=store.header["id"],
-        sessions=sessions,
-        retractions=tuple(Store(store.folder).read("retractions")),  # even one that came after `lengths`
-    )
     gaps = [gap for plan in planned for gap in plan["gaps"]]
     order = {"arm": list(arms), "gap": list(dict.fromkeys([*gaps, *responses["gap"]]))}
     return Run(

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import lhc_core as lhc
-from lhc_core.importers.episodes import jsonfiles
+from lhc_core.importers import files
 from lhc_core.store.episodes import step_numbers
 from lhc_core.store.jsonl import writing
 from tests.support.episodes import call, episode, load, say, trials, write_lines
@@ -37,7 +37,7 @@ def column(episodes, name):
     ],
 )
 def test_the_format_is_recognised_from_the_content(name, data, monkeypatch):
-    monkeypatch.setattr(jsonfiles, "_BLOCK", 700)  # so that records straddle blocks
+    monkeypatch.setattr(files, "_BLOCK", 700)  # so that records straddle blocks
     Path(name).write_bytes(data)
     episodes = lhc.load_episodes(name)
     assert list(episodes.outcomes.columns[:5]) == ["arm", "task", "trial", "success", "steps"]
@@ -133,7 +133,7 @@ def test_a_bad_item_of_an_array_is_named_by_its_line():
         ("other.csv", b"a,b\n1,2\n", "nor a table with a column that we know"),
         ("mostly-bad.jsonl", b'{"success": true}\n{\n{\n', "2 of 3 records cannot be read"),
         ("newer.jsonl", b'{"success": true, "format_version": 2}', "line 1: has format_version 2"),
-        ("card.json", b'{"task_scores": []}', "Open it with lhc.load"),
+        ("card.json", b'{"task_scores": []}', "holds no results"),
         ("book.xlsx", b"PK\x03\x04", "Save it as CSV"),
     ],
     ids=lambda value: str(value)[:20],

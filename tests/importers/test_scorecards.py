@@ -122,7 +122,7 @@ def test_a_search_passes_over_other_files_but_not_over_a_torn_card(workspace):
     run = lhc.load("tree")
     assert len(run.scores) == 3
     assert "tree/prices.csv" in run.notes[0]
-    with pytest.raises(lhc.LhcError, match="not an LHC scorecard"):
+    with pytest.raises(lhc.LhcError, match=r"settings.json: line 1: is not valid JSON"):
         lhc.load("tree/settings.json")
     card.write_text(card.read_text()[:20])
     with pytest.raises(lhc.LhcError, match=r"trial1.json: line 1: is not valid JSON"):

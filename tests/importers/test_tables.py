@@ -96,7 +96,7 @@ def test_other_formats_say_what_to_do():
 
 
 def test_names_that_look_alike_are_pointed_out():
-    with pytest.warns(lhc.LhcWarning, match="'base' and 'Base.' look like one name"):
+    with pytest.warns(lhc.LhcWarning, match="'base' and 'Base.' count as two"):
         run = load("arm,task,score\nbase,1,1\nBase.,2,1\n")
     assert len(run.arms) == 2
 

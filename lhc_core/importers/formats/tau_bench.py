@@ -4,16 +4,14 @@ import json
 from typing import Any
 
 from lhc_core._util.hashing import digest
-from lhc_core.importers.episodes import fields
+from lhc_core.importers import fields
+from lhc_core.importers.files import Format
 from lhc_core.store.jsonl import Record
 
 
-def recognises(raw: Record) -> bool:
-    return {"task_id", "reward", "traj"} <= raw.keys() and isinstance(raw.get("info"), dict)
-
-
-def convert(raw: Record) -> Record:
-    info = raw["info"]
+def _convert(raw: Record) -> Record:
+    if not ({"task_id", "reward", "traj"} <= raw.keys() and isinstance(info := raw.get("info"), dict)):
+        return raw
     reward = fields.number(raw["reward"], "reward", most=1)
     # tau-bench's own test of success
     record: dict[str, Any] = {**raw, "success": None if reward is None else reward >= 1 - 1e-6}
@@ -27,3 +25,6 @@ def convert(raw: Record) -> Record:
             + json.dumps({"calls": actions, "tells the user": task.get("outputs") or []}, default=str),
         }
     return record
+
+
+FORMAT = Format(convert=_convert)

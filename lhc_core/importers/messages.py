@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from lhc_core.importers.episodes.jsonfiles import BadRecord
+from lhc_core.importers.fields import BadRecord
 from lhc_core.tasks.schema import Message
 
 ROLES = {

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.importers.episodes.fields import Renamer, is_blank, text
-from lhc_core.importers.episodes.jsonfiles import BadRecord
-from lhc_core.importers.episodes.sources import Opened
+from lhc_core.importers.discovery import Log
+from lhc_core.importers.fields import BadRecord, Renamer, is_blank, text
 from lhc_core.store.jsonl import Record
 
 
 class Joiner:
     """Adds a table's columns to the records that agree with a row in the `on` columns."""
 
-    def __init__(self, table: Opened, rename: Renamer, on: str | Sequence[str] | None) -> None:
+    def __init__(self, table: Log, rename: Renamer, on: str | Sequence[str] | None) -> None:
         self.label = table.source.label
         rows = []
         for where, raw in table.records:
             if not isinstance(raw, dict):
                 problem = str(raw) if isinstance(raw, BadRecord) else "is not an object"
-                raise LhcError(problem, file=self.label, field=where, remedy="Mend or delete it.")
+                raise LhcError(problem, file=self.label, field=where, remedy="Fix or delete it.")
             rows.append((where, rename(raw)))
         names = list(dict.fromkeys(name for _, row in rows for name in row))
         usual = ["episode"] if "episode" in names else [name for name in ("arm", "task", "trial") if name in names]
@@ -36,7 +35,7 @@ class Joiner:
             try:
                 key = self._key(row)
             except BadRecord as error:
-                raise LhcError(str(error), file=self.label, field=where, remedy="Mend it.") from None
+                raise LhcError(str(error), file=self.label, field=where, remedy="Fix it.") from None
             if None in key or self.rows.setdefault(key, row) != row:
                 problem = f"has no {self._words()}" if None in key else f"repeats {self._words(key)} with other values"
                 raise LhcError(problem, file=self.label, field=where, remedy="Give on= the columns that name one row.")

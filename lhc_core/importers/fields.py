@@ -1,30 +1,51 @@
-"""The fields of an episode record: the names that logs give them, and the values that they may hold."""
+"""The fields of an attempt: the one table of the names that files give them, and the values that they may hold."""
 
 import json
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.importers.episodes.jsonfiles import BadRecord
 
-# The first name that a record has is the one that is read. Case and punctuation do not matter.
-NAMES: dict[str, tuple[str, ...]] = {
-    "arm": ("arm", "agent"),
-    "task": ("task_id", "instance_id", "problem_id", "sample_id", "task"),
-    "trial": ("trial", "trial_id", "epoch", "repeat", "attempt"),
-    "success": ("success", "passed", "resolved", "solved", "correct", "pass", "outcome", "reward", "score"),
-    "messages": ("messages", "traj", "trajectory", "conversation"),
-    "episode": ("episode", "episode_id", "trajectory_id", "trace_id", "id"),
-    "steps": ("steps", "n_steps", "num_steps"),
-    "minutes": ("minutes", "human_minutes"),
-    "h_star": ("h_star", "H*"),
-    "model": ("model", "model_name"),
+
+class Aliases(NamedTuple):
+    """The names of one field, best first. Case and punctuation do not matter."""
+
+    anywhere: tuple[str, ...] = ()
+    in_tables: tuple[str, ...] = ()  # as a key of a JSON log, these often mean something else
+
+
+ALIASES = {
+    "arm": Aliases(("arm", "agent"), ("model", "model_name", "model_slug", "variant", "system")),
+    "task": Aliases(
+        ("task_id", "instance_id", "problem_id", "sample_id", "task"),
+        ("task_name", "item", "item_id", "question_id", "doc_id"),
+    ),
+    "trial": Aliases(("trial", "trial_id", "epoch", "repeat", "attempt"), ("rep", "run", "seed")),
+    "success": Aliases(
+        ("success", "passed", "resolved", "solved", "correct", "pass", "outcome", "reward", "score"),
+        ("accuracy", "acc"),
+    ),
+    "score": Aliases(in_tables=("score", "reward", "accuracy", "acc", "correct", "success", "passed")),
+    "gap": Aliases(in_tables=("gap", "gap_mode")),
+    "judge": Aliases(in_tables=("judge", "judge_model")),
+    **{name: Aliases(in_tables=(name,)) for name in ("category", "response", "correctness", "meta_awareness")},
+    # In a log too, but only where the values do group the tasks: see `assembly.assign_clusters`.
+    "cluster": Aliases(in_tables=("cluster", "cluster_id", "task_family", "task_template", "template", "template_id")),
+    "messages": Aliases(("messages", "traj", "trajectory", "conversation")),
+    "episode": Aliases(("episode", "episode_id", "trajectory_id", "trace_id", "id")),
+    "steps": Aliases(("steps", "n_steps", "num_steps")),
+    "minutes": Aliases(("minutes", "human_minutes")),
+    "h_star": Aliases(("h_star", "H*")),
+    "model": Aliases(("model", "model_name")),
     **{
-        name: (name,)
+        name: Aliases((name,))
         for name in (
             *("status", "error", "gds", "domain", "family", "level", "bucket", "scaffold", "stop_reason", "system"),
             *("tool_calls", "prompt_tokens", "completion_tokens", "subtasks", "dropped_context", "disturbances"),
@@ -32,10 +53,21 @@ NAMES: dict[str, tuple[str, ...]] = {
         )
     },
 }
+NAMES = {field: aliases.anywhere for field, aliases in ALIASES.items() if aliases.anywhere}
+# Of a status without its punctuation. A "tool_error" or a "timeout" may be an agent's own doing, so it is not here.
+_ERRORS = re.compile(
+    r"error(ed)?|exception|crash(ed)?|ratelimit(ed|error|exceeded)?"
+    r"|(infra|infrastructure|api|server|provider|connection|network|sandbox|system|internal|request|http)"
+    r"(error|failure|failed|timeout)"
+)
 _TRUE = {"true", "t", "yes", "y", "pass", "passed", "success", "succeeded", "resolved", "solved", "correct"}
 _FALSE = {"false", "f", "no", "n", "fail", "failed", "failure", "unresolved", "unsolved", "incorrect"}
-_BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "<na>"}
+_BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "<na>"}
 _ABSENT = object()
+
+
+class BadRecord(ValueError):
+    """One record cannot be read. The others can, so the import goes on."""
 
 
 class OddScore(BadRecord):
@@ -54,9 +86,9 @@ class Renamer:
             raise LhcError(f"is {columns!r}", field="columns", remedy="Write it like {'task': 'ticket_id'}.")
         self.columns = dict(columns or {})
         for ours, theirs in self.columns.items():
-            if ours not in NAMES and "." not in theirs:
+            if ours not in ALIASES and "." not in theirs:
                 hint = "Our name comes first. " if theirs in NAMES else ""
-                raise LhcError(f"{ours!r} is not a field", field="columns", remedy=hint + suggest(ours, NAMES))
+                raise LhcError(f"{ours!r} is not a field", field="columns", remedy=hint + suggest(ours, ALIASES))
         self.found: set[str] = set()
         self.seen: dict[str, None] = {}
         self.guessed: dict[str, str] = {}
@@ -65,15 +97,15 @@ class Renamer:
         keys = tuple(map(str, raw))
         self.seen.update(dict.fromkeys(keys))
         record = dict(zip(keys, raw.values(), strict=True))
-        named = {ours: _reach(record, theirs) for ours, theirs in self.columns.items()}
-        named = {ours: value for ours, value in named.items() if value is not _ABSENT}
-        self.found.update(named)
-        taken = frozenset(folded(self.columns[ours]) for ours in named)
-        for ours, theirs in _plan(keys, frozenset(named), taken).items():
-            named[ours] = record.pop(theirs)
+        given = {ours: _reach(record, theirs) for ours, theirs in self.columns.items()}
+        given = {ours: value for ours, value in given.items() if value is not _ABSENT}
+        self.found.update(given)
+        taken = frozenset(folded(self.columns[ours]) for ours in given)
+        for ours, theirs in _plan(keys, frozenset(given), taken).items():
+            given[ours] = record.pop(theirs)
             if ours in ("success", "task") and folded(theirs) not in (ours, "taskid"):
                 self.guessed[ours] = theirs
-        return {key: value for key, value in record.items() if key not in NAMES} | named
+        return {key: value for key, value in record.items() if key not in NAMES} | given
 
     def ours(self, theirs: str) -> str:
         """What a log's column is called once it is read."""
@@ -87,6 +119,13 @@ class Renamer:
                 raise LhcError(f"no record has {theirs!r}", field=f"columns.{ours}", remedy=suggest(theirs, self.seen))
 
 
+def named(field: str, columns: Iterable[str]) -> list[str]:
+    """The columns of a table that could be `field`, best first."""
+    have = {folded(column): column for column in columns}
+    return [have[name] for names in ALIASES[field] for name in map(folded, names) if name in have]
+
+
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -164,6 +203,17 @@ def outcome(value: Any, threshold: float | None) -> bool | None:
     return score == 1
 
 
+def error_text(error: Any) -> Any:
+    error = error.get("message", error) if isinstance(error, dict) else error
+    return None if is_blank(error) or not error or error in ("0", "false", "False") else error
+
+
+def failed(status: Any, said: Any, error: Any) -> bool:
+    """Whether the harness or the request failed, so that the outcome `said` is not the model's."""
+    words = (word for word in (status, said) if isinstance(word, str))
+    return any(_ERRORS.fullmatch(folded(word)) for word in words) or bool(error_text(error) and is_blank(said))
+
+
 def nested(value: Any, field: str) -> Any:
     """A list or an object, which a table holds as JSON text."""
     if is_blank(value):
@@ -172,3 +222,14 @@ def nested(value: Any, field: str) -> Any:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         raise BadRecord(f"{field} is text that is not JSON") from None
+
+
+def plain_value(value: Any) -> Any:
+    """Python's own types in place of numpy's and pandas'. Parquet gives arrays where lists were stored."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [plain_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: plain_value(item) for key, item in value.items()}
+    return None if pd.api.types.is_scalar(value) and pd.isna(value) else value

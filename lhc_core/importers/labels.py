@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError
-from lhc_core.importers.episodes.fields import folded, text, whole
-from lhc_core.importers.episodes.jsonfiles import BadRecord
-from lhc_core.importers.episodes.sources import Opener
+from lhc_core.importers.discovery import open_one
+from lhc_core.importers.fields import BadRecord, folded, text, whole
+from lhc_core.importers.files import Options
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import table
 
@@ -26,7 +26,7 @@ _REMEDY = "Give each row an id (or a task, with arm and trial as needed), and a 
 
 def read_labels(source: Any) -> pd.DataFrame:
     """A row per label. Where an episode has several, the first is the root cause, and the rest are other faults."""
-    opened = next(Opener({name: name for name in _NAMES}, None, False, []).open(source, "labels"))
+    opened = open_one(source, "labels", Options({name: name for name in _NAMES}, joined=True))
     rows = []
     for where, raw in opened.records:
         try:

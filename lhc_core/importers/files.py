@@ -1,0 +1,180 @@
+"""What a format is given (a `File` and the user's `Options`), and what it offers (a `Format`)."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from lhc_core._util.errors import LhcError
+from lhc_core._util.files import decode, open_bytes, open_json
+from lhc_core._util.workspace import shown
+from lhc_core.importers.fields import BadRecord
+from lhc_core.store import retractions
+from lhc_core.store.folder import source_of
+from lhc_core.store.jsonl import Record, Store
+from lhc_core.store.run import Identity, Run, Source
+
+MAX_LINE = 256 << 20  # characters in one line of JSON Lines
+_BLOCK = 1 << 20
+_BETWEEN = re.compile(r"[\s,]*")
+_PACKED = re.compile(r"\.(gz|bz2|xz|zst)\Z", re.IGNORECASE)
+
+Records = Iterable[tuple[str, Any]]  # where each one is, and its value or a `BadRecord`
+
+
+class Alert(str):
+    """A note that may change a result, so that loading also gives it as a warning."""
+
+
+class OtherKind(LhcError):
+    """The file holds no results. In a folder it is passed over."""
+
+
+@dataclass(frozen=True)
+class Options:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    arm: str | None = None
+    threshold: float | None = None
+    scorer: str | None = None
+    mapped: bool = False  # the user's function will read the records
+    joined: bool = False  # they will be matched with another table's, so their keys must stay as written
+    notes: list[str] = field(default_factory=list)  # a format adds what the user should know
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, compressed or not, or a run folder. It is read as it was when first seen, even if it is growing."""
+
+    path: Path
+    folder: Path | None = None  # that the user named, if this was found in it
+
+    @cached_property
+    def label(self) -> str:
+        return shown(self.path)
+
+    @cached_property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.exists() else 0
+
+    @property
+    def unpacked(self) -> Path:
+        """Its name without that of its compression."""
+        return Path(_PACKED.sub("", self.path.name))
+
+    @property
+    def suffix(self) -> str:
+        return self.unpacked.suffix.lower()
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.path, Store(self.path).lengths())
+
+    def source(self) -> Source:
+        if self.path.is_dir():
+            return source_of(self.store)
+        files = {self.path.resolve(): self.size}
+        return Source(self.label, "log", self.path.resolve(), None, files, retractions=retractions.concerning(files))
+
+    @cached_property
+    def head(self) -> str:
+        """The start of its text. If it cannot be read, that is said by whoever reads the rest."""
+        with suppress(LhcError), open_json(self.path, self.label, self.size) as text:
+            return text.read(4096).lstrip()
+        return ""
+
+    @cached_property
+    def outline(self) -> dict[str, set[str]] | None:
+        """The keys of its first JSON object, each with the keys inside it. None if there is no such object."""
+        with suppress(LhcError):
+            _, first = next(self.values(), ("", None))
+            if isinstance(first, dict):
+                return {key: set(value) if isinstance(value, dict) else set() for key, value in first.items()}
+        return None
+
+    def text(self) -> str:
+        with open_bytes(self.path, self.label, self.size) as data:
+            return decode(data.read(), self.label)
+
+    def values(self) -> Iterator[tuple[str, Any]]:
+        """The records of JSON Lines, the items of a JSON array, or one JSON object. They are streamed."""
+        with open_json(self.path, self.label, self.size) as text:
+            head = text.read(_BLOCK)
+            first, *others = [line for line in head.split("\n", 50) if line.strip()] or [""]
+            # Among many objects, a second line that opens one at its margin tells lines from a spread-out object.
+            by_line = any(line.startswith("{") for line in others[:1]) or self.suffix in (".jsonl", ".ndjson")
+            if first.lstrip().startswith("[") or first.strip() == "{" or not by_line:
+                yield from _values(head, text, self.label)
+            else:
+                rest = iter(lambda: text.readline(MAX_LINE), "")
+                yield from _lines(chain(io.StringIO(head + next(rest, "")), rest), self.label)
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way to store results. It gives `records` (agent episodes), `runs` (judged responses), or either."""
+
+    suffixes: tuple[str, ...] = ()  # by which its files are picked out of a folder
+    recognises: Callable[[File], bool] = lambda file: False
+    records: Callable[[File, Options], Records] | None = None  # with the fields of docs/episodes.md
+    arms: Callable[[File], Mapping[str, Identity]] = lambda file: {}  # what the file records of how they were served
+    convert: Callable[[Record], Record] | None = None  # sees each record of any source, and rewrites its own
+    runs: Callable[[Sequence[File]], list[Run]] | None = None
+    by_folder: bool = False  # `runs` is given a folder's files together, and not one by one
+
+
+def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(lines, 1):
+        if len(line) >= MAX_LINE:
+            problem = f"has {MAX_LINE:,} characters or more"
+            raise LhcError(problem, file=label, field=f"line {number}", remedy="Write one episode per line.")
+        if line.isspace():
+            continue
+        try:
+            if not line.isascii():
+                line.encode()  # fails on the stand-ins for bytes that were not UTF-8
+            value = json.loads(line.lstrip("\ufeff"))  # files that were joined may each bring their mark
+        except UnicodeError:
+            value = BadRecord("is not UTF-8 text")
+        except (ValueError, RecursionError) as error:
+            value = BadRecord(f"is not valid JSON ({getattr(error, 'msg', 'too deep or too large')})")
+        yield f"line {number}", value
+
+
+def _values(buffer: str, text: IO[str], label: str) -> Iterator[tuple[str, Any]]:
+    """The items of one array, or objects that follow one another, without holding the whole file."""
+    decode = json.JSONDecoder().raw_decode
+    in_array = buffer.lstrip().startswith("[")
+    start, line, number = 0, 1, 0  # `line` is the one that `start` lies on
+    end = buffer.index("[") + 1 if in_array else 0
+    while True:
+        end = _BETWEEN.match(buffer, end).end()  # type: ignore[union-attr]
+        line, start = line + buffer.count("\n", start, end), end
+        if in_array and buffer.startswith("]", start):
+            in_array, end = False, start + 1
+            continue
+        try:
+            value, end = decode(buffer, start)
+            buffer[start:end].encode()
+        except UnicodeError:
+            value = BadRecord("is not UTF-8 text")
+        except (ValueError, RecursionError) as error:
+            if more := text.read(max(_BLOCK, len(buffer) - start)):
+                buffer, start, end = buffer[start:] + more, 0, 0
+                continue
+            if start == len(buffer) and not in_array:
+                return
+            line += buffer.count("\n", start, getattr(error, "pos", start))
+            raise LhcError(
+                f"is not valid JSON, or is cut short ({getattr(error, 'msg', 'too deep or too large')})",
+                file=label,
+                field=f"line {line}",
+                remedy="Fix that line. In JSON Lines, a bad record costs only itself.",
+            ) from None
+        number += 1
+        yield f"line {line}, record {number}", value

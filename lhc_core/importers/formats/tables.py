@@ -1,0 +1,322 @@
+"""A CSV or TSV table from any harness: a row per arm, task and trial.
+
+`_places` and `_values` settle what each row means. A run and episodes are both made from that, so they agree.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from lhc_core._util.errors import LhcError
+from lhc_core._util.hashing import digest
+from lhc_core._util.workspace import shown
+from lhc_core.importers import fields
+from lhc_core.importers.assembly import assign_clusters, lookalikes, runs_from_rows
+from lhc_core.importers.delimited import Table, find_header, headers, read_table
+from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
+from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
+from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, UNRECORDED_JUDGE
+from lhc_core.store.jsonl import Record
+from lhc_core.store.run import CELL, Identity, Run
+
+_REQUIRED = {"arm": "arm", "task": "task", "score": "success"}  # in a table of scores, and the field that finds each
+_NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
+_TEXTS = ("gap", "category", "judge", "response", "cluster")
+_NO_REPLY = re.compile(r"(read|connect|request)?(timeout|timedout)(error)?|overloaded|(http)?(408|429|5\d\d)")
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall", "all"}
+
+Places = dict[str, str]  # by field, its column
+
+
+def _absent(cells: list[str]) -> list[str]:
+    return [name for name, field in _REQUIRED.items() if not named(field, cells)]
+
+
+def _places(table: Table, options: Options) -> Places:
+    """The user's choice, else the best name. A doubtful name is taken only if it tells the rows apart."""
+    by_name = {folded(column): column for column in table.columns}
+    chosen = {ours: by_name[folded(name)] for ours, name in options.columns.items() if folded(name) in by_name}
+    free = [column for column in table.columns if column not in chosen.values()]
+    places = {field: found[0] for field in ALIASES if field not in options.columns and (found := named(field, free))}
+    places |= chosen
+    if "task" in free and "task" not in chosen and _is_key(table, places | {"task": "task"}):
+        places["task"] = "task"  # otherwise, beside an id, it is the name of the benchmark
+    if "success" in places and ("score" not in places or "success" in chosen):
+        places["score"] = places["success"]
+    return places
+
+
+def _is_key(table: Table, places: Places) -> bool:
+    columns = [places[field] for field in CELL if field in places]
+    return len({tuple(row[column] for column in columns) for row in table.rows}) == len(table.rows)
+
+
+def _values(table: Table, places: Places) -> list[Record]:
+    """For each row, the fields that a response and an episode have in common, as far as the table has them."""
+    values: dict[str, list[Any]] = {f: table.names(places[f]) for f in ("arm", "task", "gap") if f in places}
+    if "trial" in places:
+        values["trial"] = _trials(table.names(places["trial"]))
+    if "score" in places:
+        values["score"] = values["success"] = _outcomes(table, places["score"])
+    if "success" in places and places["success"] != places["score"]:
+        with suppress(LhcError):  # a run does not need it, and episodes read it again
+            values["success"] = _outcomes(table, places["success"])
+    # In an agent's table, a timeout may be the agent's own doing.
+    requests = not {"messages", "steps"} & places.keys()
+    rows = [{field: column[index] for field, column in values.items()} for index in range(len(table.rows))]
+    for row, cells in zip(rows, table.rows, strict=True):
+        status = cells[places["status"]] if "status" in places else ""
+        unanswered = requests and _NO_REPLY.fullmatch(folded(status))
+        if unanswered or fields.failed(status, row.get("success"), cells.get(places.get("error", ""))):
+            row |= {"status": "error", "error": cells.get(places.get("error", "")) or status}
+    return rows
+
+
+def _trials(labels: list[str]) -> list[int | None]:
+    """Whole numbers are kept; other labels are numbered as they come."""
+    given = dict.fromkeys(filter(None, labels))
+    if all(re.fullmatch(r"[0-9]{1,9}([.,]0+)?", label) or fields.is_blank(label) for label in given):
+        numbers = {label: int(re.split(r"[.,]", label)[0]) for label in given if not fields.is_blank(label)}
+    else:
+        numbers = {label: number for number, label in enumerate(given, 1)}
+    return [numbers.get(label) for label in labels]
+
+
+def _outcomes(table: Table, column: str) -> list[Any]:
+    return [value if (said := fields.truth(value)) is None else float(said) for value in table.numbers(column)]
+
+
+def _totals(rows: list[Record]) -> list[int]:
+    """The rows that are named like a total, and do hold the sum or the mean of their arm's other scores."""
+    scored = [(index, row) for index, row in enumerate(rows) if isinstance(row.get("score"), float)]
+    suspects = {index: row for index, row in scored if folded(row.get("task", "")) in _TOTALS}
+    scores = defaultdict(list)
+    for index, row in scored:
+        scores[row.get("arm")] += [] if index in suspects else [row["score"]]
+    return [
+        index
+        for index, row in suspects.items()
+        if len(others := scores[row.get("arm")]) > 1
+        and any(math.isclose(row["score"], sum(others) / n, abs_tol=0.005) for n in (1, len(others)))
+    ]
+
+
+def _records(file: File, options: Options) -> Records:
+    """Each row with its line. The user's mapping function gets the cells as they are written."""
+    text = file.text()
+    names = {folded(name) for names in (*NAMES.values(), options.columns.values()) for name in names}
+
+    def known(cells: list[str]) -> bool:
+        return options.mapped or any(folded(cell) in names or named("success", [cell]) for cell in cells)
+
+    def wide(cells: list[str]) -> bool:
+        return sum(bool(folded(cell)) for cell in cells) > 1
+
+    alone = [] if find_header(text, wide) else [known]
+    header = find_header(text, lambda cells: not _absent(cells), lambda cells: wide(cells) and known(cells), *alone)
+    if header is None and text.strip():
+        problem = f"is not JSON, nor a table with a column that we know (it starts {text.strip()[:100]!r})"
+        remedy = "Name its columns, like columns={'task': 'ticket', 'success': 'solved_ok'}."
+        raise OtherKind(problem, file=file.label, remedy=remedy)
+    if header is None:
+        raise OtherKind("is empty", file=file.label, remedy="Check the path.")
+    table = read_table(text, header, file.label, strict=False)
+    rows = table.rows if options.mapped else _episodes(table, options)
+    broken = {line: BadRecord(problem) for line, problem in table.broken.items()}
+    for line, row in sorted((dict(zip(table.lines, rows, strict=True)) | broken).items()):
+        yield f"line {line}", row
+
+
+def _episodes(table: Table, options: Options) -> list[Any]:
+    rows: list[Any] = [dict(row) for row in table.rows]
+    meaning = {folded(name): field for field in _TEXTS for name in ALIASES[field].in_tables}
+    meaning |= {folded(name): field for field, names in NAMES.items() for name in names}
+    meaning |= {folded(name): field for field, name in options.columns.items()}
+    for column in table.columns:
+        values = None
+        if (field := meaning.get(folded(column))) in _NUMBERS:
+            values = table.numbers(column)  # a word among them is left for its own row to answer for
+        elif field is None:
+            with suppress(LhcError):
+                values = table.numbers(column)
+        if values and (field or not any(isinstance(value, str) for value in values)):
+            for row, value in zip(rows, values, strict=True):
+                row[column] = value
+    if options.joined:
+        return rows
+    places = _places(table, options)
+    doubtful = {field for field, column in places.items() if meaning.get(folded(column)) != field}
+    if "trial" in doubtful and not _is_key(table, places):
+        del places["trial"]
+    if "arm" in doubtful and (options.arm or (places["arm"] == "system" and "messages" in places)):
+        del places["arm"]
+    if "success" in doubtful:
+        options.notes.append(f"success was read from {places['success']!r}.")
+    if "correctness" in places and places.get("success") == "score" and options.threshold is None:
+        places["success"], doubtful = places["correctness"], doubtful | {"success"}
+    outranked = named("task", table.columns) if places.get("task") == "task" else []
+    keys = {field: field if field in doubtful | {"gap"} else column for field, column in places.items()}
+    for row, values in zip(rows, shared := _values(table, places), strict=True):
+        for column in outranked:
+            if folded(column) in map(folded, NAMES["task"]) and column not in options.columns.values():
+                del row[column]
+        own = {field: value for field, value in values.items() if field != "score" or keys[field] != keys["success"]}
+        row |= {keys.get(field, field): value for field, value in own.items()}
+    for index in _totals(shared):
+        rows[index] = BadRecord("is a total of the other rows")
+    return rows
+
+
+def _runs(files: Sequence[File]) -> list[Run]:
+    """A table of scores as a run. A table that only `load_episodes` can read gives none."""
+    (file,) = files
+    text = file.text()
+    if not (header := find_header(text, lambda cells: not _absent(cells))):
+        if find_header(text, lambda cells: _absent(cells) == ["arm"] or named("messages", cells)):
+            return []
+        raise _no_header(text, file)
+    table = read_table(text, header, file.path)
+    places = _places(table, Options())
+    _refuse_rivals(table, places)
+    values = _values(table, places)
+    rows = _responses(table, places, values)
+    _refuse_duplicates(table, places, rows)
+    for index in _totals(values):
+        raise table.error(index, "task", f"{rows[index]['task']!r} is a total of the other rows", "Delete the row.")
+    # The id follows the content, so a copy of the table, in any order or dialect, is known for one.
+    content = digest(sorted(map(digest, rows)))
+    notes: list[str] = [*lookalikes(rows, ("arm", "task", "gap", "category")), *_set_statuses(table, values, rows)]
+    binary = all(row["success"] in (0, 1, None) or "status" in row for row in values)
+    groups = [*named("cluster", table.columns), "base_task"]
+    for row, shared, cells in zip(rows, values, table.rows, strict=True):
+        row |= {column: cells.get(column) for column in groups}
+        row["id"] = digest([content, *(row[key] for key in CELL)])[:20]
+        if binary and "correctness" not in places and places["success"] != places["score"] and row["status"] == "ok":
+            row["correctness"] = shared["success"]
+    assign_clusters(rows, notes)
+    return runs_from_rows(
+        [row | {"cluster": row.get("cluster") or row["base_task"] or None} for row in rows],
+        kind="table",
+        path=file.path,
+        files=[file.path],
+        arms=_identities(table, places, rows),
+        judges={row["judge"]: {} if row["judge"] == UNRECORDED_JUDGE else {"model": row["judge"]} for row in rows},
+        prompts={},
+        notes=notes,
+    )
+
+
+def _no_header(text: str, file: File) -> OtherKind:
+    lines = [header.cells for header in headers(text)]
+    if not lines:
+        return OtherKind("is empty", file=file.path, remedy="Give it the columns arm, task and score.")
+    absent = _absent(cells := min(lines, key=lambda cells: (len(_absent(cells)), len(cells) == 1)))
+    accepted = "; ".join(" or ".join(name for names in ALIASES[field] for name in names) for field in absent)
+    return OtherKind(
+        f"has no column for {' or '.join(absent)}; the nearest to a header is {repr(cells)[:200]}",
+        file=file.path,
+        remedy=f"Name a column {accepted}. The table needs one row per result, not one column per arm.",
+    )
+
+
+def _refuse_rivals(table: Table, places: Places) -> None:
+    """Our own name wins over an alias. Two equally good names are refused, unless they come to the same."""
+    for field in {*CELL, "score", "judge"} & places.keys():
+        own = folded(places[field])
+        tier = [field] if own == field else next((t for t in ALIASES[field] if own in map(folded, t)), [own])
+        rivals = [cell for cell in table.header.cells if folded(cell) in map(folded, tier) and folded(cell) != field]
+        rivals = rivals if own != field else [cell for cell in table.header.cells if folded(cell) == field]
+        columns = [column for column in table.columns if folded(column) in map(folded, rivals)]
+        kinds = {len({row[column] for row in table.rows}) for column in columns}
+        alike = kinds == {len({tuple(row[column] for column in columns) for row in table.rows})}
+        if len(rivals) > 1 and (field == "score" or len(set(columns)) < len(columns) or not alike):
+            problem = f"{' and '.join(map(repr, rivals))} could each be the {field} column"
+            remedy = f"Give the name {field!r} to the right one only."
+            raise LhcError(problem, file=table.path, field=f"line {table.header.line}", remedy=remedy)
+
+
+def _responses(table: Table, places: Places, values: list[Record]) -> list[Record]:
+    """Where episodes would skip a row, a table of scores is refused."""
+    bits = {name: table.numbers(places[name]) for name in ("correctness", "meta_awareness") if name in places}
+    shift = any(row.get("trial") == 0 for row in values)
+    texts = [{field: cells[places[field]] for field in _TEXTS if field in places} for cells in table.rows]
+    # A row that nobody scored names no judge: it stays with the rest of its arm.
+    usual = {row["arm"]: text["judge"] for row, text in zip(values, texts, strict=True) if text.get("judge")}
+    rows = []
+    for index, (given, text) in enumerate(zip(values, texts, strict=True)):
+        for field in (field for field in CELL if given.get(field, 1) in ("", None)):
+            remedy = "Fill it in on every row, and delete totals and notes below the table."
+            raise table.error(index, field, "is blank", remedy)
+        scores = {"correctness": None, "meta_awareness": None} | {name: column[index] for name, column in bits.items()}
+        scores["score"] = None if "status" in given and isinstance(given["score"], str) else given["score"]
+        for name, value in scores.items():
+            if isinstance(value, str):
+                remedy = "Write a plain number such as 0.5, or leave the cell blank if there is none."
+                raise table.error(index, name, f"{value[:60]!r} is not a number", remedy)
+            if name != "score" and value is not None and not 0 <= value <= 1:
+                raise table.error(index, name, f"{value:g} is not between 0 and 1", "Correct it, or rename the column.")
+        judge = text.get("judge") or (usual.get(given["arm"]) if scores["score"] is None else None)
+        rows.append(
+            {
+                "arm": given["arm"],
+                "task": given["task"],
+                "gap": given.get("gap", UNRECORDED),
+                "trial": given.get("trial", 1) + shift,
+                "category": text.get("category") or UNRECORDED,
+                "response": text.get("response"),
+                "judge": judge or UNRECORDED_JUDGE,
+                "reason": None,
+                **scores,
+            }
+        )
+    return rows
+
+
+def _set_statuses(table: Table, values: list[Record], rows: list[Record]) -> list[Alert]:
+    """Other harnesses often write 0 for a request that failed. It is a missing score, and the user is told."""
+    dropped = "their requests failed, so they count as missing scores."
+    kept = "their status says that they were not scored. Blank the score to leave them out."
+    lines = defaultdict(list)
+    for line, cells, given, row in zip(table.lines, table.rows, values, rows, strict=True):
+        stated = given.get("status") or cells.get("status", "").lower()
+        row["status"], row["error"] = stated if stated in MISSING_SCORES else "unscored", given.get("error") or None
+        if row["score"] is not None:
+            row["status"] = given.get("status", "ok")
+            lines[dropped if stated == "error" else kept] += [line] if stated in MISSING_SCORES else []
+    return [
+        Alert(f"{shown(table.path)}: {len(found):,} rows, from line {found[0]}, have a score although {text}")
+        for text, found in lines.items()
+        if found
+    ]
+
+
+def _refuse_duplicates(table: Table, places: Places, rows: list[Record]) -> None:
+    seen: dict[tuple[object, ...], int] = {}
+    keys = [key for key in CELL if key in places]
+    for index, row in enumerate(rows):
+        if (first := seen.setdefault(tuple(row[key] for key in keys), index)) != index:
+            remedy = "Delete one" if "trial" in keys else "Add a trial column if these are repeats, or delete one"
+            used = [places.get(field) for field in rows[0]]
+            if differing := [
+                c for c in table.columns if c not in used and table.rows[index][c] != table.rows[first][c]
+            ]:
+                remedy += f". They differ in {', '.join(differing)}, which may need renaming to arm, gap or trial"
+            cell = ", ".join(f"{key} {table.rows[index][places[key]]!r}" for key in keys)
+            raise table.error(index, "task", f"repeats line {table.lines[first]} ({cell})", f"{remedy}.")
+
+
+def _identities(table: Table, places: Places, rows: list[Record]) -> dict[str, Identity]:
+    """A `model` column beside the arm's says which model an arm is."""
+    models: dict[str, str] = {}
+    for index, (row, cells) in enumerate(zip(rows, table.rows, strict=True)):
+        model = cells.get("model") if places["arm"] != "model" else None
+        if model and models.setdefault(row["arm"], model) != model:
+            problem = f"arm {row['arm']!r} is {model!r} here and {models[row['arm']]!r} above"
+            raise table.error(index, "model", problem, "Give each model an arm name of its own.")
+    return {row["arm"]: {"model": models[row["arm"]]} if row["arm"] in models else {} for row in rows}
+
+
+FORMAT = Format((".csv", ".tsv", ".tab"), lambda file: not file.path.is_dir(), _records, runs=_runs)
