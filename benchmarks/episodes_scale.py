@@ -61,7 +61,7 @@ def main() -> None:
         write(path := Path(folder) / f"log.{options.form}", options.result_chars)
         began, cpu = time.perf_counter(), time.process_time()
         import lhc_core as lhc
-        from lhc_core.analysis.reliability.checks import audit_episodes
+        from lhc_core.analysis.reliability.lengths import audit_episodes
         from lhc_core.analysis.reliability.report import reliability_report
 
         episodes = lhc.load_episodes(path)

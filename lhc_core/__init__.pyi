@@ -13,7 +13,7 @@ from .analysis.horizon import success_by_level as success_by_level
 from .analysis.ranking import beats_all as beats_all
 from .analysis.ranking import leaderboard as leaderboard
 from .analysis.ranking import ranks as ranks
-from .analysis.reliability.checks import audit_episodes as audit_episodes
+from .analysis.reliability.lengths import audit_episodes as audit_episodes
 from .analysis.reliability.rates import pass_at_k as pass_at_k
 from .analysis.reliability.rates import pass_hat_k as pass_hat_k
 from .analysis.reliability.report import reliability_report as reliability_report

@@ -44,7 +44,7 @@ MODULES = {
     "diagnostics.coverage": "analysis.audit.coverage",
     "diagnostics.decomposition": "analysis.decomposition",
     "diagnostics.defaults": "analysis.selection",
-    "diagnostics.episode_audit": "analysis.reliability.checks analysis.audit.episodes",
+    "diagnostics.episode_audit": "analysis.reliability.lengths analysis.audit.episodes",
     "diagnostics.episode_causes": "analysis.causes",
     "diagnostics.episode_labels": "analysis.cause_labels",
     "diagnostics.episode_report": "analysis.reliability.report",
@@ -177,7 +177,14 @@ MODULES = {
     "views.word_diff": "display.word_diff",
     "workspace": "_util.workspace",
 }
-RENAMED = {"Here": "LocalExecutor", "Shelf": "TrajectoryStore", "take_apart": "decompose", "try_out": "smoke_test"}
+RENAMED = {
+    "HasCalls": "Episodes",
+    "HasOutcomes": "Data",
+    "Here": "LocalExecutor",
+    "Shelf": "TrajectoryStore",
+    "take_apart": "decompose",
+    "try_out": "smoke_test",
+}
 
 
 class _Moved(ModuleType):

@@ -10,9 +10,11 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError
+from lhc_core.analysis.audit.checks import confounds
 from lhc_core.analysis.reliability.rates import Data, Part, each_gap, outcomes_of, share_interval, weighted_sum
 from lhc_core.stats.intervals import TOLERANCE, Interval
-from lhc_core.stats.verdict import Outcome, verdict
+from lhc_core.stats.verdict import CLAIMS, Outcome, verdict
+from lhc_core.store.attempts import Attempts
 
 ALPHA = 0.05
 _CELL = ["arm", "domain", "level"]
@@ -47,9 +49,14 @@ def horizon_leaderboard(episodes: Data) -> pd.DataFrame:
 
     An arm that lacks a level or a domain that another has gets no average. The interval of `behind` is paired by task,
     and widened for the number of pairs, since the leader was picked from these results. `verdict` is that of the arm
-    against the first; it is inconclusive if counting the missing scores as failures would change it.
+    against the first, with `lhc.compare`'s checks for missing scores and, given a Run or Episodes, for confounds.
     """
-    return each_gap(_rows(episodes), _leaderboard)
+    board = each_gap(_rows(episodes), _leaderboard)
+    leaders = board["arm"].where(board["verdict"] == "").ffill()
+    for n, row in board[board["verdict"].isin(CLAIMS)].iterrows() if isinstance(episodes, Attempts) else ():
+        if any(f.critical for f in confounds(episodes, row["arm"], leaders[n], gap=row.get("gap"))):
+            board.loc[n, "verdict"] = "confounded"
+    return board
 
 
 def _rows(episodes: Data) -> pd.DataFrame:

@@ -104,7 +104,7 @@ class Analysis(NamedTuple):
 # An entry can come from a stranger, so it names one of these or none. Each only reads its arguments.
 ANALYSES = {
     "audit": Analysis("audit.checks", 2),
-    "audit_episodes": Analysis("reliability.checks", 2),
+    "audit_episodes": Analysis("reliability.lengths", 2),
     "beats_all": Analysis("ranking", 2),
     "break_levels": Analysis("horizon", 2),
     "compare": Analysis("comparison", 2, r"\.(delta|mean_a|mean_b)"),

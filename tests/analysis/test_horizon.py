@@ -1,6 +1,7 @@
 """Curves, break levels and the leaderboard, from a scripted agent, published figures and simulation."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -104,6 +105,29 @@ def test_the_leaderboard_weighs_domains_equally_and_ranks_only_complete_arms():
     assert board["average"].tolist()[:2] == pytest.approx([1, 0.25]) and math.isnan(board["average"][2])
     assert 0 < board["behind_low"][1] < 0.75 < board["behind_high"][1]
     assert horizon_summary.lead_line(board) == "These results do not show that a is ahead of c."
+
+
+def test_a_lead_that_rests_on_missing_scores_or_unknown_serving_is_not_claimed():
+    def board(lost):
+        return pd.concat([frame({0: [1] * 20 + [lost] * 20}, arm="a"), frame({0: [0, 1] * 20}, arm="b")])
+
+    assert horizon_leaderboard(board(1))["verdict"].tolist() == ["", "worse"]
+    assert horizon_leaderboard(board(math.nan))["verdict"].tolist() == ["", "inconclusive"]
+    logged = lhc.load_episodes(board(1).to_dict("records"))
+    assert horizon_leaderboard(logged)["verdict"][1] == lhc.compare(logged, "b", "a").verdict == "confounded"
+
+
+def test_a_run_gives_a_curve_for_each_gap():
+    ones, zeros = [1] * 8, [0] * 8
+    curves = {"none": {0: ones, 1: ones}, "current": {0: ones, 1: zeros}}
+    rows = pd.concat([frame(curve).assign(gap=gap) for gap, curve in curves.items()])
+    rows.rename(columns={"base_task": "cluster"}).to_csv("levels.csv", index=False)
+    run = lhc.load("levels.csv")
+    run = replace(run, responses=run.responses.assign(level=run.responses["task"].str[-1].astype(int)))
+    for data in (run, lhc.load_episodes("levels.csv")):
+        assert break_levels(data).set_index("gap")["status"].to_dict() == {"none": "no_break", "current": "break"}
+        assert horizon_leaderboard(data).set_index("gap")["average"].to_dict() == {"none": 1, "current": 0.5}
+        assert success_by_level(data).set_index(["gap", "level"])["success"]["current"].tolist() == [1, 0]
 
 
 def test_a_domain_of_few_tasks_keeps_the_leaderboard_uncertain():

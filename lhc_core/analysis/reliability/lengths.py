@@ -1,6 +1,6 @@
-"""Sorts tasks into buckets by their length."""
+"""Sorts tasks into buckets by their length, and checks that those lengths can bear a decay curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,7 +9,13 @@ import numpy as np
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.text import counted
+from lhc_core.analysis.audit.checks import findings_of
+from lhc_core.analysis.findings import Finding, arms_of, as_frame
 from lhc_core.analysis.reliability.rates import Data, MissingInput, outcomes_of, units
+from lhc_core.analysis.selection import checked_run
+from lhc_core.store.episodes import STEPS_WARNING, Episodes, is_steps_taken
+from lhc_core.store.run import Run
 
 NAMES = ("short", "medium", "long", "very long")
 LENGTHS = ("minutes", "bucket", "h_star", "oracle_steps", "gold_actions", "level")  # tried in this order
@@ -103,3 +109,23 @@ def _ranges(cuts: list[float], lengths: pd.Series, *, whole: bool) -> list[str]:
     starts = [min(least, cuts[0] - 1), *cuts]
     closed = [f"{a:.0f}" if b - a == 1 else f"{a:.0f}-{b - 1:.0f}" for a, b in pairwise(starts)]
     return [*closed, f"{cuts[-1]:.0f}" + ("" if most == cuts[-1] else "+")]
+
+
+def audit_episodes(episodes: Episodes | Run, *, length: str | None = None, edges: Edges = None) -> pd.DataFrame:
+    """`lhc.audit`, with the checks on the column that measures a task's length."""
+    of_lengths = _findings(episodes, length, edges) if isinstance(episodes, Episodes) else ()
+    return as_frame([*findings_of(checked_run(episodes)), *of_lengths])
+
+
+def _findings(episodes: Episodes, length: str | None, edges: Edges) -> Iterator[Finding]:
+    try:
+        buckets = bucketed(episodes, length, edges)
+    except MissingInput:  # each metric that needs a length says so in its own place
+        return
+    arms = arms_of(episodes.outcomes)
+    if is_steps_taken(episodes.outcomes, buckets.column):
+        remedy = f"Replace {buckets.column!r} by a length that is fixed beforehand: human minutes, H* or a bucket."
+        yield Finding("length_is_steps", "warning", arms, STEPS_WARNING, remedy)
+    if buckets.without:
+        evidence = f"{counted(buckets.without, 'episode')} of {len(episodes):,} have no {buckets.column}."
+        yield Finding("missing_length", "warning", arms, evidence, "The figures by length leave them out.")

@@ -4,7 +4,8 @@ Every difference, interval and verdict here is that of `lhc.compare` on the same
 """
 
 from collections.abc import Sequence
-from itertools import combinations, product
+from functools import cache
+from itertools import combinations, islice, product
 
 import pandas as pd
 
@@ -36,7 +37,8 @@ def paired_effects(
 ) -> pd.DataFrame:
     """For each (arm, other): arm − other in pass@1 and in GDS, over all tasks and then in each bucket.
 
-    `tasks` counts clusters, and `note` is the `verdict` in words, with its reason.
+    `tasks` counts clusters, and `note` is the `verdict` in words, with its reason. A bare frame does not record how
+    its arms were served, so a claim from one is confounded: pass the Run or Episodes.
     """
     rows = outcomes_of(outcomes)
     arms = list(rows["arm"].unique())
@@ -80,22 +82,28 @@ def rank_inversions(buckets: Buckets) -> pd.DataFrame:
 
     def inversions(attempts: pd.DataFrame) -> pd.DataFrame:
         scores = {name: Scores.of(run, part, "correctness") for name, part in _by_bucket(attempts, buckets)}
+        contrast = cache(lambda bucket, a, b: Contrast(scores[bucket], a, b, margin=DEFAULT_MARGIN))
         verdicts, found = _Verdicts(attempts), []
-        for a, b in combinations(arms, 2):
-            deltas = {name: Contrast(part, a, b).tasks["delta"].mean() for name, part in scores.items()}
-            for shorter, longer in combinations(scores, 2):
-                compared.append(deltas[shorter] * deltas[longer])
-                if compared[-1] < -1e-18:
-                    names = (a, b) if deltas[shorter] > 0 else (b, a)
-                    lead, lag = (Contrast(scores[name], *names, margin=DEFAULT_MARGIN) for name in (shorter, longer))
-                    figures = (shorter, *lead.found[:3], longer, *lag.found[:3])
-                    found.append((*names, *figures, *verdicts.on_inversion(lead, lag)))
+        for (a, b), (shorter, longer) in product(combinations(arms, 2), combinations(scores, 2)):
+            first, second = (contrast(bucket, a, b).tasks["delta"].mean() for bucket in (shorter, longer))
+            compared.append(first * second)
+            if first * second < -1e-18:
+                names = (a, b) if first > 0 else (b, a)
+                lead, lag = contrast(shorter, *names), contrast(longer, *names)
+                figures = (shorter, *lead.found[:3], longer, *lag.found[:3])
+                found.append((*names, *figures, *verdicts.on_inversion(lead, lag)))
         return pd.DataFrame(found, columns=[*_INVERSION, "note", "verdict", "lead_verdict", "lag_verdict"])
 
     table = each_gap(run.attempts, inversions)
     if pd.isna(compared).all():
         raise MissingInput("no two arms ran the same tasks in two buckets", remedy="Run the arms on the same tasks.")
     return table
+
+
+def different_tasks(outcomes: pd.DataFrame, a: str, b: str) -> list[str]:
+    """Task ids that both arms have, for tasks whose content differs. No comparison pairs them."""
+    run = Episodes(outcomes, (), pd.DataFrame())
+    return list(Scores.of(run, run.attempts, "correctness").unlike(a, b))
 
 
 class _Verdicts:
@@ -110,7 +118,7 @@ class _Verdicts:
         pair = frozenset([contrast.a, contrast.b])
         if contrast.outcome in CLAIMS and pair not in self._critical:
             findings = design_findings(contrast.scores.run, self._attempts[self._attempts["arm"].isin(pair)])
-            self._critical[pair] = [finding for finding in findings if finding.critical]
+            self._critical[pair] = list(islice((finding for finding in findings if finding.critical), 1))
         verdict, n = contrast.verdict(critical := self._critical.get(pair, [])), contrast.found.n
         reason = words.faults(critical) if verdict == "confounded" else contrast.doubt and contrast.doubt.text
         note = "no clear difference" if verdict == "not_measurably_different" else verdict

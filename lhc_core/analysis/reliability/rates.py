@@ -14,6 +14,7 @@ from lhc_core._util.errors import LhcError, LhcWarning, suggest
 from lhc_core.stats.clusters import cluster_values, clustered_mean, combined
 from lhc_core.stats.intervals import Bounds, Interval
 from lhc_core.stats.verdict import FEWEST, too_few, verdict
+from lhc_core.store.attempts import UNRECORDED
 from lhc_core.store.episodes import Episodes, outcomes_of_run
 from lhc_core.store.run import Run
 
@@ -160,7 +161,8 @@ def clusters_of(outcomes: pd.DataFrame) -> pd.Series:
     for name in outcomes.columns.intersection(["base_task", "cluster"]).sort_values():
         own = outcomes[name].astype(object).map(str).astype(object).where(outcomes[name].notna(), own)
     grouped = own.where(own != tasks)  # where only one source groups a task, its group holds
-    return grouped.fillna(grouped.groupby(tasks).transform("first")).fillna(tasks)
+    known = dict(zip(tasks[grouped.notna()], grouped.dropna(), strict=True))
+    return grouped.fillna(tasks.map(known).astype(object)).fillna(tasks)
 
 
 def task_table(outcomes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -184,7 +186,8 @@ def groups(frame: pd.DataFrame, keys: list[str]) -> list[tuple[dict[str, Any], p
         return column.map(str, na_action="ignore") if column.dtype == object else column
 
     grouped = frame.sort_values(keys, key=order).groupby(keys, sort=False, dropna=False, observed=True)
-    return [({k: UNKNOWN if pd.isna(v) else v for k, v in zip(keys, key, strict=True)}, rows) for key, rows in grouped]
+    blank = {name: UNRECORDED if name == "gap" else UNKNOWN for name in keys}
+    return [({k: blank[k] if pd.isna(v) else v for k, v in zip(keys, key, strict=True)}, rows) for key, rows in grouped]
 
 
 def summarise(tasks: pd.DataFrame, values: pd.Series, keys: list[str]) -> pd.DataFrame:

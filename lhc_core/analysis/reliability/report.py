@@ -12,8 +12,7 @@ from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.findings import as_frame, from_frame
 from lhc_core.analysis.reliability import alarms, decay, pairs
-from lhc_core.analysis.reliability.checks import audit_episodes
-from lhc_core.analysis.reliability.lengths import Buckets, Edges, bucketed
+from lhc_core.analysis.reliability.lengths import Buckets, Edges, audit_episodes, bucketed
 from lhc_core.analysis.reliability.rates import MissingInput, keys_of, pass_curve, pass_table, usual_trials
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.analysis.selection import main_gap

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import lhc_core as lhc
 from lhc_core.analysis.reliability import decay as decay
 from lhc_core.analysis.reliability.lengths import bucketed
-from lhc_core.analysis.reliability.pairs import paired_effects, rank_inversions
+from lhc_core.analysis.reliability.pairs import different_tasks, paired_effects, rank_inversions
 from lhc_core.analysis.reliability.rates import MissingInput, combined, pass_curve, share_interval
 from lhc_core.stats.intervals import Interval, mean_interval
 from tests.support.episodes import load, trials
@@ -189,6 +189,7 @@ def test_the_scaffold_effect_is_paired_on_the_tasks_in_common():
 def test_one_id_for_two_different_tasks_is_not_a_pair():
     records = study(["1", "1"], arm="airline", task_hash="x") + study(["0", "0"], arm="retail", task_hash="y")
     assert paired_effects(load(records).outcomes).loc[0, "note"] == "no task in common"
+    assert different_tasks(load(records).outcomes, "airline", "retail") == ["t0", "t1"]
 
 
 def test_a_rank_inversion_is_clear_only_when_both_gaps_are():

@@ -11,7 +11,7 @@ import lhc_core as lhc
 from lhc_core.analysis import causes as causes
 from lhc_core.analysis.cause_labels import blind_agreement, score_labels
 from lhc_core.analysis.findings import COLUMNS
-from lhc_core.analysis.reliability.checks import audit_episodes
+from lhc_core.analysis.reliability.lengths import audit_episodes
 from lhc_core.analysis.reliability.report import reliability_report
 from lhc_core.display import attribution, reliability, trajectory
 from lhc_core.judging.attribution import attribute
