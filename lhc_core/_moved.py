@@ -157,23 +157,23 @@ MODULES = {
     "views": "display",
     "views.attribution": "display.attribution",
     "views.explorer": "display.explorer",
-    "views.flip_report": "display.flip_report",
+    "views.flip_report": "display.flips",
     "views.horizon_figures": "display.horizon_figures",
     "views.horizon_summary": "display.horizon_summary",
-    "views.judge_quality": "display.judge_quality",
+    "views.judge_quality": "display.judges display._released",
     "views.labelling": "display.labelling",
-    "views.matched_inference": "display.matched_inference",
+    "views.matched_inference": "display.matched_inference analysis.matched display._released",
     "views.reliability": "display.reliability",
-    "views.replication": "display.replication",
+    "views.replication": "display.replication display._released",
     "views.show": "display.show",
     "views.spreadsheet": "display.spreadsheet",
     "views.style": "display.style",
-    "views.sweep_figures": "display.sweep_figures",
-    "views.sweep_summary": "display.sweep_summary",
+    "views.sweep_figures": "display._released",
+    "views.sweep_summary": "analysis.sweep_summary",
     "views.task_page": "display.task_page",
     "views.trajectory": "display.trajectory",
     "views.trajectory_inputs": "display.trajectory_inputs",
-    "views.verdict": "display.verdict",
+    "views.verdict": "display.verdict analysis.sensitivity display._released",
     "views.word_diff": "display.word_diff",
     "workspace": "_util.workspace",
 }
@@ -184,6 +184,8 @@ RENAMED = {
     "Shelf": "TrajectoryStore",
     "take_apart": "decompose",
     "try_out": "smoke_test",
+    "views.matched_inference.answer": "explain",
+    "views.replication.answer": "replication_answer",
 }
 
 
@@ -194,7 +196,8 @@ class _Moved(ModuleType):
         if name.startswith("__") or (old := self.__name__.partition(".")[2]) + f".{name}" in MODULES:
             return None
         homes = (import_module(f"lhc_core.{new}") for new in MODULES[old].split())
-        return next(((home, n) for home in homes for n in (name, RENAMED.get(name)) if n and hasattr(home, n)), None)
+        names = (name, RENAMED.get(f"{old}.{name}") or RENAMED.get(name))
+        return next(((home, n) for home in homes for n in names if n and hasattr(home, n)), None)
 
     def __getattr__(self, name: str) -> Any:
         if home := self._home(name):

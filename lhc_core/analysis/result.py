@@ -61,8 +61,16 @@ class Result:
         """The main figure. None, after one line that says why, if there is nothing to draw."""
         return import_module("lhc_core.display").plot(self, ax=ax, **options)
 
+    def show(self, *sections: str, **options: Any) -> None:
+        """The figures and tables of these sections of a report, or of all. One line stands for what lacks an input."""
+        import_module("lhc_core.display").show_sections(self, *sections, **options)
+
     def _repr_html_(self) -> str:
         return import_module("lhc_core.display").html(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        """A terminal gets the findings and the next step too, and the journal the sentence as the entry's answer."""
+        return {"text/plain": import_module("lhc_core.display").text(self)}, {"lhc_answer": printable(self.sentence)}
 
     def __str__(self) -> str:
         return self.sentence

@@ -1,6 +1,6 @@
 """How results look: templates, one stylesheet, plots and widgets. Model output is always shown as text.
 
-A module of this package gives a result its look by registering with `looks.view` or `looks.figure`.
+A module of this package gives a result its look by registering with `looks.view`, `looks.figure` or `looks.sections`.
 """
 
 import pkgutil
@@ -26,6 +26,18 @@ def html(result: object) -> str:
     return import_module(f"{__name__}.templating").styled(_looks().view(result))
 
 
+def text(result: Any) -> str:
+    """A result for a terminal."""
+    return _looks().text(result)
+
+
 def plot(result: object, ax: "Axes | None" = None, **options: Any) -> "Axes | None":
     """A result's figure. None, after one line that says why, if there is nothing to draw."""
     return _looks().figure(result, ax=ax, **options)
+
+
+def show_sections(result: object, *names: str, **options: Any) -> None:
+    """Show these sections of a result, or all."""
+    known = _looks().sections(result, **options)
+    for name in names or known:
+        _looks().chosen(known, name, "section")()

@@ -10,10 +10,12 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.text import printable
 from lhc_core.analysis.audit.checks import confounds
+from lhc_core.analysis.flip_report import FlipReport
 from lhc_core.analysis.flip_sides import ASPECTS, GivenSide, Side, choices, default_sides
 from lhc_core.analysis.flips import KINDS, Flips
 from lhc_core.analysis.selection import checked_run, select
-from lhc_core.display import flip_report, tables
+from lhc_core.display import tables
+from lhc_core.display.flips import export, heading, place
 from lhc_core.display.task_page import TaskPages
 from lhc_core.display.templating import joined, part, styled
 from lhc_core.store.run import METRICS, Run
@@ -116,7 +118,7 @@ class Explorer(widgets.VBox):
     def _fill(self, kind: str, rows: list[Any], *, height: int) -> None:
         def label(row: Any) -> str:
             change = f"{row.delta:+.2f}\u2002".replace("-", "−") if abs(row.delta) > 0 else ""
-            return printable(change + flip_report.place(self._found, row.Index)) if self._found else ""
+            return printable(change + place(self._found, row.Index)) if self._found else ""
 
         tasks, count = self.lists[kind], f"{_MOST_LISTED} of {len(rows):,}" if rows[_MOST_LISTED:] else len(rows)
         tasks.value = None
@@ -146,17 +148,24 @@ class Explorer(widgets.VBox):
         if (found := self._found) is None or (n := self._chosen) is None:
             self.page.value = ""
             return
-        title = part("title", flip_report.place(found, n), flip_report.heading(found, n))
+        title = part("title", place(found, n), heading(found, n))
         body = self._pages.side_by_side(found.pairs[n], found.names, highlight=self.highlight.value)
         self.page.value = styled(title + body)
 
     def _export(self, _: object) -> None:
         if self._found:
             try:
-                said = f"Saved {workspace.shown(flip_report.export(self._found, workspace.root() / self.file.value))}."
+                said = f"Saved {workspace.shown(export(self._found, workspace.root() / self.file.value))}."
             except LhcError as error:
                 said = str(error)
             self.exported.value = styled(part("quiet", said))
+
+
+def explore(result: FlipReport) -> Explorer | None:
+    """The explorer, open at the sides of a `lhc.flip_report`. None if it has no two sides."""
+    if not isinstance(found := result.flips, Flips):
+        return None
+    return Explorer(result.run, found.left, found.right, category=result.category, metric=result.metric)  # type: ignore[arg-type]
 
 
 def _pickers(run: Run, left: Side, right: Side) -> tuple[dict[str, widgets.Dropdown], dict[str, widgets.Dropdown]]:

@@ -7,14 +7,18 @@ def _(result: Flips) -> Markup:
 
 import math
 from collections import Counter
+from collections.abc import Callable, Mapping
 from functools import singledispatch
 from typing import Any, NamedTuple
 
 import pandas as pd
+from IPython.display import display
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.text import printable
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.table import Table
@@ -79,6 +83,12 @@ def _(result: pd.DataFrame) -> Markup:
     return tables.table(result, **result.look if isinstance(result, Table) else {"level": None})
 
 
+def text(result: Any) -> str:
+    """The sentence, the findings and the next step."""
+    step = result.card.next_step and f"Next: {result.card.next_step}"
+    return printable("\n".join(filter(None, [result.sentence, show.findings_text(result.findings), step])))
+
+
 @singledispatch
 def figure(result: Any, ax: Axes | None = None, **options: Any) -> Axes | None:
     """By default, the intervals of the result's table if it has some; else the one of its card."""
@@ -97,3 +107,15 @@ def figure(result: Any, ax: Axes | None = None, **options: Any) -> Axes | None:
 def nothing_to_draw(reason: str) -> Axes | None:
     show.quiet(f"Nothing to draw: {reason}")
     return None
+
+
+@singledispatch
+def sections(result: Any) -> dict[str, Callable[[], object]]:
+    """What `result.show` can show, by name."""
+    return {"table": lambda: display(Table.of(result.table)), "findings": lambda: show.findings(result.findings)}
+
+
+def chosen(choices: Mapping[str, Any], name: str, field: str) -> Any:
+    if name not in choices:
+        raise LhcError(f"there is no {name!r}", field=field, remedy=suggest(name, choices))
+    return choices[name]

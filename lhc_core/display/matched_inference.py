@@ -1,72 +1,44 @@
-"""What the matched_inference notebook shows."""
+"""A difference in its parts, and the control arm that it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import pandas as pd
 import yaml
 from matplotlib.axes import Axes
 
-from lhc_core._util.text import listed
-from lhc_core.analysis.audit import inference
-from lhc_core.analysis.comparison import Comparison
+from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.decomposition import Parts, served_alike
-from lhc_core.analysis.settings import UNKNOWN, known_values, names_weights
-from lhc_core.display import show, style
+from lhc_core.analysis.followups import control_arm
+from lhc_core.analysis.matched import MatchedInference
+from lhc_core.display import looks, show, style
 from lhc_core.store.run import Run
 
 
-def _rows(run: Run, arms: list[str]) -> pd.DataFrame:
-    return run.attempts[run.attempts["arm"].isin(arms)]
-
-
-def answer(run: Run, whole: Comparison, parts: Parts, matched: Comparison | None) -> str:
-    a, b = whole.a, whole.b
-    if matched is not None:
-        total, *pieces = parts.table.itertuples()
-        shares = "; ".join(f"{p.part} {p.delta:+.3f} [{p.low:+.3f}, {p.high:+.3f}]" for p in pieces)
-        return (
-            f"The {total.delta:+.3f} between {a} and {b}, taken apart: {shares}. With the control, {matched.sentence}"
-        )
-    table = settings(run, [a, b])
-    if served_alike(run, a, b):
-        unknown = [name for name in table.loc[table["reading"] == "unknown", "setting"] if not names_weights(name)]
-        but = f" (not recorded: {listed(unknown)})" if unknown else ""
-        return f"{a} and {b} were served alike in every recorded setting that matters{but}. {whole.sentence}"
-    differing = table.loc[table["reading"] == "confounded", "setting"]
-    cause = f"they also differ in {listed(differing)}" if len(differing) else "too little is recorded of their serving"
-    return (
-        f"The {whole.delta:+.3f} [{whole.low:+.3f}, {whole.high:+.3f}] between {a} and {b} cannot be put down to the "
-        f"weights: {cause}. A control arm would settle it."
+@looks.figure.register
+def _(result: Parts, ax: Axes | None = None) -> Axes:
+    rows = list(result.table.itertuples())
+    table = result.table.assign(
+        name=[f"{row.part}:\n{row.a} − {row.b}" for row in rows], note=[f"{row.delta:+.3f}" for row in rows]
     )
+    label = "difference in mean score, with 95% interval over tasks"
+    return style.interval_plot(table, by="name", value="delta", notes="note", zero=True, label=label, ax=ax)
 
 
-def nothing_to_compare(pair: tuple[str, str] | None) -> str:
-    if pair is None:
-        return "This run does not have two models to compare. Add one to the study, or load another run beside it."
-    return f"{pair[0]} and {pair[1]} cannot be compared: no task is scored for both on one gap."
+@looks.figure.register
+def _(result: MatchedInference, ax: Axes | None = None) -> Axes | None:
+    return result.parts.plot(ax)
 
 
-def settings(run: Run, arms: list[str]) -> pd.DataFrame:
-    """The arms' settings side by side, with a reading of each for the first arm against the last."""
-    rows = _rows(run, arms)
-    table = inference.observed_settings(run, rows).reindex(columns=arms, fill_value=UNKNOWN)
-    table.loc["judge"] = inference.judges_of(rows).reindex(arms, fill_value=UNKNOWN)
-    confounds = inference.differing_settings(run, _rows(run, [arms[0], arms[-1]]))
+@looks.sections.register
+def _(result: MatchedInference, *, study: StrPath | None = None) -> dict[str, Callable[[], object]]:
+    def control() -> None:
+        run, parts, candidate, base = result.run, result.parts, result.arms[0], result.arms[-1]
+        if isinstance(parts, Parts) and isinstance(run, Run):
+            control_advice(run, candidate, base, parts, control_arm(run, candidate, base, study=study))
+        else:
+            show.quiet("No control arm can be proposed: that takes the responses of two models.")
 
-    def reading(name: str) -> str:
-        ends = table.loc[name].iloc[[0, -1]]
-        if (ends == UNKNOWN).any():
-            return "unknown"
-        if len(known_values(ends)) == 1:
-            return "same"
-        if names_weights(name) and name not in confounds:
-            return "meant to differ"
-        return "confounded" if inference.severity_of(name) == "grave" else "differs slightly"
-
-    head = pd.DataFrame({"setting": table.index, "reading": map(reading, table.index)}, index=table.index)
-    shortened = table.map(lambda value: value if len(value) <= 70 else f"{value[:69]}…")
-    return pd.concat([head, shortened.add_prefix("arm ")], axis=1).reset_index(drop=True)
+    return looks.sections.dispatch(object)(result) | {"control": control}
 
 
 def control_advice(run: Run, candidate: str, base: str, parts: Parts, arm: Mapping[str, Any] | None) -> None:
@@ -87,19 +59,3 @@ def control_advice(run: Run, candidate: str, base: str, parts: Parts, arm: Mappi
         show.box(
             f"Set run_control to true to run this arm; control_settings changes any of it.\n\n{written}", "warning"
         )
-
-
-def plot_parts(parts: Parts, *, ax: Axes | None = None) -> Axes:
-    """The whole difference and its parts, with their intervals."""
-    table = parts.table
-    ax = style.axes(ax, height=1.2 + 0.65 * len(table))
-    for place, row in enumerate(table.itertuples()):
-        colour = "black" if row.part == "whole" else style.colours(table["part"][1:])[row.part]
-        ax.plot([row.low, row.high], [place, place], color=colour, linewidth=2)
-        ax.plot(row.delta, place, "o", color=colour)
-        ax.annotate(f"{row.delta:+.3f}", (row.delta, place), (0, 6), textcoords="offset points", ha="center")
-    names = [f"{row.part}\n{style.label(row.a, 44)}\n− {style.label(row.b, 44)}" for row in table.itertuples()]
-    ax.set_yticks(range(len(table)), names, fontsize="small")
-    ax.axvline(0, color="grey", linewidth=1)
-    ax.set(ylim=(len(table) - 0.5, -0.6), xlabel="difference in mean score, with its 95% interval over tasks")
-    return ax

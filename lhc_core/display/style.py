@@ -122,7 +122,7 @@ def interval_plot(
     names.set_label_text("")
     values.set_label_text(wrapped(label, 42 if vertical else 80))
     if not scaled:
-        names.set_ticks(range(len(groups)), [wrapped(group, 20 if vertical else 44) for group in groups])
+        names.set_ticks(range(len(groups)), [_name(group, 20 if vertical else 44) for group in groups])
         names.grid(False)
         ax.set(**{f"{across}lim": (-0.5, max(len(groups), 1) - 0.5)[:: 1 if vertical else -1]})
     if zero:
@@ -136,6 +136,10 @@ def interval_plot(
     if dodged:
         legend(ax, palette)
     return titled(ax, title, caption)
+
+
+def _name(group: object, width: int) -> str:
+    return "\n".join(wrapped(line, width) for line in str(group).split("\n", 1))
 
 
 def _draw(ax: Axes, data: pd.DataFrame, across: str, along: str, palette: dict[str, Any], *, line: bool) -> None:

@@ -1,26 +1,50 @@
-"""What the verdict notebook shows."""
+"""A plan's verdict with its gates and decision table, its power, and the parser floor."""
+
+from collections.abc import Callable
 
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from lhc_core._util.text import counted, listed
-from lhc_core.analysis.comparison import Comparison
 from lhc_core.analysis.gates.verdicts import Verdict
-from lhc_core.display import show, style
+from lhc_core.analysis.sensitivity import Floor, Power
+from lhc_core.display import looks, show, style, tables
+from lhc_core.display.templating import joined, part
 
 _MARKS = {"pass": ("o", "#029e73"), "fail": ("X", "#c0392b")}
+_BRIEF = ["gate", "value", "passes_if", "status"]
 
 
-def standing(verdict: Verdict) -> None:
-    """Whether the verdict was fixed in advance, and whether it can be cited."""
+def standing_lines(verdict: Verdict) -> list[tuple[str, str, str]]:
+    """Whether the verdict was fixed in advance, and whether it can be cited: text, level and title."""
     if verdict.exploratory or verdict.lock is None:
         remedy = "To confirm it, run `lhc lock` on the plan, then a new sweep with another seed."
-        show.box(f"{'; '.join(verdict.exploratory_reasons)}. {remedy}", "warning", title="Exploratory:")
+        lines = [(f"{'; '.join(verdict.exploratory_reasons)}. {remedy}", "warning", "Exploratory:")]
     else:
-        show.box(f"the plan was locked before the data, in {verdict.lock['entry']}.", title="Pre-registered:")
-    if not verdict.citable:
-        show.box("a grave finding below touches the plan's arms.", "grave", title="Not citable:")
+        lines = [(f"the plan was locked before the data, in {verdict.lock['entry']}.", "note", "Pre-registered:")]
+    return lines + [("a critical finding touches the plan's arms.", "grave", "Not citable:")] * (not verdict.citable)
+
+
+@looks.view.register
+def _(verdict: Verdict) -> Markup:
+    lines = standing_lines(verdict)
+    standing = " and ".join(title[:-1] for _, _, title in lines).capitalize(), joined(*(part("box", *x) for x in lines))
+    return looks.card(verdict, standing, ("Gates", tables.table(verdict.gates[_BRIEF])))
+
+
+@looks.sections.register
+def _(verdict: Verdict) -> dict[str, Callable[[], object]]:
+    def gates() -> None:
+        described = verdict.gates[["gate", "description", *_BRIEF[1:], "detail"]]
+        show.markup(tables.table(described), tables.text(verdict.gates[_BRIEF]))
+
+    findings = verdict.findings
+    return {
+        "gates": gates,
+        "decision": lambda: show.table(decision_table(verdict)),
+        "findings": lambda: show.findings(findings),
+    }
 
 
 def decision_table(verdict: Verdict) -> pd.DataFrame:
@@ -35,35 +59,12 @@ def decision_table(verdict: Verdict) -> pd.DataFrame:
     return pd.DataFrame(records, columns=["when", "action", "because"])
 
 
-def power_line(comparison: Comparison, effect: float) -> str:
-    """What these tasks can detect, and how many the effect would need."""
-    if comparison.n < 2:
-        return f"With {counted(comparison.n, 'task')} scored for both arms, power cannot be estimated."
-    needed = comparison.tasks_needed(effect)
-    return (
-        f"On {comparison.n} tasks ({listed(comparison.gaps)}), the smallest gain found four times in five is "
-        f"{comparison.detectable:.3f}. A true gain of {effect:g} would be found {comparison.power(effect):.0%} of the "
-        f"time{f', and four times in five with {needed:,} tasks' if needed else ''}."
-    )
-
-
-def floor_line(floor: pd.DataFrame) -> str:
-    if floor.empty:
-        return (
-            "There is no parser floor to show: the run has no task on which the parser is known to score. Add the "
-            "arm {baseline: parser} to the study; it makes no request."
-        )
-    below = floor[floor["standing"] == "below"]
-    if len(below):
-        return (
-            f"Below the parser, and so not worth its cost there: {listed(below['arm'] + ' on ' + below['category'])}."
-        )
-    return "No model is measurably below the parser."
-
-
-def plot_gates(verdict: Verdict, *, ax: Axes | None = None) -> Axes:
+@looks.figure.register
+def _(verdict: Verdict, ax: Axes | None = None) -> Axes | None:
     """The gates that compare two roles, each against its threshold."""
     gates = verdict.gates[[verdict.plan.gates[name].of is not None for name in verdict.gates["gate"]]]
+    if gates.empty:
+        return looks.nothing_to_draw("no gate compares two arms.")
     ax = style.axes(ax, height=1.4 + 0.3 * len(gates))
     for place, row in enumerate(gates.itertuples()):
         limit = verdict.plan.gates[row.gate].threshold[1]
@@ -73,7 +74,7 @@ def plot_gates(verdict: Verdict, *, ax: Axes | None = None) -> Axes:
             ax.plot([limit, row.value], [place, place], color=colour, linewidth=1)
             ax.plot(row.value, place, marker, color=colour, markersize=8, label=row.status)
     ax.set_yticks(range(len(gates)), [style.label(f"{row.gate} {row.passes_if}") for row in gates.itertuples()])
-    ax.set(ylim=(max(len(gates), 1) - 0.5, -0.5), xlabel="value of the gate, in score")
+    ax.set(ylim=(len(gates) - 0.5, -0.5), xlabel="value of the gate, as a difference between arms")
     handles = dict(zip(*reversed(ax.get_legend_handles_labels()), strict=True))
     ax.legend(handles.values(), handles, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
     return ax
@@ -89,3 +90,20 @@ def plot_chances(chances: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="true gain of the candidate", ylabel="chance of the action", ylim=(-0.03, 1.03))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     return ax
+
+
+@looks.view.register(Power)
+@looks.view.register(Floor)
+def _(result: Power | Floor) -> Markup:
+    return joined(part("box", result.sentence, "answer"), looks.view(result.table))
+
+
+@looks.figure.register
+def _(result: Power, ax: Axes | None = None) -> Axes:
+    return plot_chances(result.table, ax=ax)
+
+
+@looks.figure.register
+def _(result: Floor, ax: Axes | None = None) -> Axes:
+    label = "model − parser in mean score, with 95% interval over tasks"
+    return style.interval_plot(result.table, by="category", value="delta", zero=True, label=label, ax=ax)

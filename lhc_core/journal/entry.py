@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, LhcWarning
@@ -34,7 +34,7 @@ class Entry:
         self._arguments = Arguments(record, self._add)
 
     @classmethod
-    def create(cls, kind: str, name: str, values: Mapping[str, Any]) -> "Entry":
+    def create(cls, kind: str, name: str, values: Mapping[str, Any]) -> Self:
         opened, entry_id = now(), new_id()[:8]
         slug = re.sub(r"[^A-Za-z0-9_]+", "_", name)[:40]
         folder = workspace.root() / "journal" / opened[:10] / f"{opened[11:19].replace(':', '')}-{slug}-{entry_id}"

@@ -27,7 +27,7 @@ from lhc_core._util import workspace
 from lhc_core._util.text import printable
 from lhc_core.journal import notebooks, parameters, report
 from lhc_core.journal.entry import Entry
-from lhc_core.journal.opening import HANDOVER
+from lhc_core.journal.kernel import HANDOVER
 from lhc_core.store import entries, retractions
 from lhc_core.store.entries import EntryRecord
 

@@ -7,6 +7,8 @@ import os
 import threading
 import time
 
+HANDOVER = "LHC_ENTRY"  # the folder of the entry that `lhc run` has opened for this kernel, and will seal
+
 
 def _watch(parent: int) -> None:
     while os.getppid() == parent:

@@ -103,19 +103,29 @@ def first_error(notebook: NotebookNode) -> NotebookNode | None:
     return next((output for cell in failed for output in cell.outputs if output.output_type == "error"), None)
 
 
+def _terminal_outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    outputs = [o for cell in notebook.cells if "terminal" in tags(cell) for o in cell.get("outputs", ())]
+    return [output for output in outputs if _plain(output).strip()]
+
+
 def for_terminal(notebook: NotebookNode) -> list[str]:
     """The text of what the cells tagged `terminal` showed."""
-    outputs = [o for cell in notebook.cells if "terminal" in tags(cell) for o in cell.get("outputs", ())]
-    return [text.strip("\n") for output in outputs if (text := _plain(output)).strip()]
+    return [_plain(output).strip("\n") for output in _terminal_outputs(notebook)]
 
 
 def answer(notebook: NotebookNode) -> str | None:
-    """The sentence that the notebook opens with: its first output for the terminal that is not a retraction."""
-    return next((text for text in for_terminal(notebook) if not text.startswith("RETRACTED")), None)
+    """The sentence that the notebook opens with: its first result's, or its first text that is not a retraction."""
+    for output in _terminal_outputs(notebook):
+        if sentence := output.get("metadata", {}).get("lhc_answer"):
+            return str(sentence)
+        if not (text := _plain(output).strip("\n")).startswith("RETRACTED"):
+            return text
+    return None
 
 
 def _plain(output: NotebookNode) -> str:
     if output.get("name") == "stdout":
         return output.text
     data = output.get("data", {})
-    return "" if any(kind.startswith(("image/", "application/")) for kind in data) else data.get("text/plain", "")
+    text = data.get("text/plain", "")
+    return "" if text.startswith("<Axes") or any(kind.startswith(("image/", "application/")) for kind in data) else text

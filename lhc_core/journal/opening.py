@@ -8,17 +8,18 @@ from typing import Any
 from IPython import get_ipython
 
 from lhc_core._util.errors import LhcWarning
+from lhc_core._util.text import printable
 from lhc_core.display import show
 from lhc_core.journal import parameters
-from lhc_core.journal.entry import Entry
+from lhc_core.journal.kernel import HANDOVER
+from lhc_core.journal.steps import NotebookEntry
 from lhc_core.store import retractions
 from lhc_core.store.entries import read_entry
 
-HANDOVER = "LHC_ENTRY"  # the folder of the entry that `lhc run` has opened for this kernel, and will seal
 _INJECTED = "# Parameters\n"  # how papermill starts the cell that it adds
 
 
-def open_entry(name: str) -> Entry:
+def open_entry(name: str) -> NotebookEntry:
     """Start the journal entry of the notebook `name`, with its parameters.
 
     Call it after the `parameters` cell, which is recognised by its `note`. The variables are set to what they were
@@ -31,10 +32,10 @@ def open_entry(name: str) -> Entry:
         values = _read_parameters(shell, name)
         shell.user_ns.update(values)
     if handed := os.environ.pop(HANDOVER, None):
-        entry = Entry(Path(handed), read_entry(Path(handed)), sealed_by_caller=True)
+        entry = NotebookEntry(Path(handed), read_entry(Path(handed)), sealed_by_caller=True)
         entry.set_parameters(values)
     else:
-        entry = Entry.create("notebook", name, values)
+        entry = NotebookEntry.create("notebook", name, values)
     if shell is not None:
         show.notes(retractions.retracted_twins(entry.record), "grave")
     return entry
@@ -63,7 +64,7 @@ def _shorten_warnings() -> None:
 
     def formatted(message: Warning | str, category: type[Warning], *args: Any, **kwargs: Any) -> str:
         ours = issubclass(category, LhcWarning)
-        return f"Warning: {show.printable(message)}\n" if ours else default(message, category, *args, **kwargs)
+        return f"Warning: {printable(message)}\n" if ours else default(message, category, *args, **kwargs)
 
     if default.__module__ != __name__:
         warnings.formatwarning = formatted

@@ -11,7 +11,6 @@ from lhc_core.analysis import replication
 from lhc_core.analysis.decomposition import decompose
 from lhc_core.analysis.followups import control_arm, control_study, restart_study
 from lhc_core.analysis.parser_floor import parser_floor
-from lhc_core.display import replication as view
 from tests.support import notebooks
 from tests.support.endpoint import completion
 from tests.support.notebooks import assert_verifies, make_workspace, run_notebook
@@ -138,14 +137,13 @@ def test_a_server_that_repeats_itself_within_a_process_is_told_apart():
         ["restarted", False, 72],
     ]
     assert (repeats["same_process"][0], repeats["across_processes"][1], reruns["same_text"].item()) == (1, 0, 0)
-    text = view.answer(repeats, replication.trial_spread(run), reruns)
+    text = lhc.replication_report(run).sentence
     assert all(words in text for words in ["kept are not independent", "fresh look independent", "the score moves"])
 
 
 def test_a_second_run_with_the_same_text_is_no_replication():
     run = planted(lambda row: {"response": prose("m", row["n"], row["gap"], row["trial"])}, tuned={"model": "org/base"})
-    tables = replication.repeat_summary(run), replication.trial_spread(run), replication.rerun_differences(run)
-    assert "100% of the answers are the same text" in view.answer(*tables)
+    assert "100% of the answers are the same text" in lhc.replication_report(run).sentence
 
 
 def test_variance_is_put_where_it_was_planted():
@@ -177,6 +175,6 @@ def test_the_replication_notebook_runs_live_and_finds_identical_repeats(workspac
     Path("study.yaml").write_text(yaml.safe_dump(make_study(endpoint, arms={"a": endpoint.arm(temperature=0.7)})))
     done = run_notebook("replication", study="study.yaml")
     assert done.stdout.startswith("The trials of a are not independent")
-    assert "grave: pseudo_replication" in done.stdout
+    assert "critical: pseudo_replication" in done.stdout
     assert len(done.images) == 2
     assert_verifies(done.folder)

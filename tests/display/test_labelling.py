@@ -10,7 +10,7 @@ from ipywidgets.embed import dependency_state
 import lhc_core as lhc
 from lhc_core.analysis.judge_labels import label_agreement, label_book
 from lhc_core.analysis.judge_panel import judge_agreement, judge_stability, verdict_by_judge
-from lhc_core.display.judge_quality import label_responses
+from lhc_core.display.judges import label_responses
 from lhc_core.display.labelling import Labelling, Question
 from lhc_core.store.jsonl import writing
 from lhc_core.store.labels import LabelBook, Scheme, stratified_sample

@@ -1,5 +1,6 @@
-"""The three notebooks on the example run, and on runs that lack what they look for."""
+"""The coherence notebooks on the example run, and on runs that lack what they look for."""
 
+import ast
 import warnings
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from IPython.utils.capture import capture_output
 
 import lhc_core as lhc
 from lhc_core.journal.entry import Entry
+from lhc_core.journal.steps import NotebookEntry
 from tests.support.notebooks import REPO, assert_verifies, make_workspace, run_notebook
 from tests.support.planted import knowing_only, planted
 
@@ -27,18 +29,36 @@ def test_the_defaults_run_on_the_example(workspace, name):
     assert_verifies(done.folder)
 
 
+def code_cells(name):
+    cells = nbformat.read(REPO / "notebooks" / f"{name}.ipynb", as_version=4).cells
+    return [cell for cell in cells if cell.cell_type == "code"]
+
+
+@pytest.mark.parametrize("name", [*NOTEBOOKS, "sweep", "flips"])
+def test_a_cell_is_a_line_or_two_with_no_branch_and_only_the_package_is_imported(name):
+    trees = [ast.parse(cell.source) for cell in code_cells(name)[1:]]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    assert max(len(tree.body) for tree in trees) == 2
+    assert not [node for node in nodes if isinstance(node, ast.If | ast.IfExp | ast.For | ast.comprehension)]
+    imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert imports == ["import lhc_core as lhc"]
+
+
 def cells_on(run, name, monkeypatch):
     """What a notebook's cells show for `run`, without the cost of a kernel."""
     monkeypatch.setattr(Entry, "load", lambda *args, **options: run)
-    variables = {}
-    with capture_output(display=False) as shown, warnings.catch_warnings(action="error"):
-        for cell in nbformat.read(REPO / "notebooks" / f"{name}.ipynb", as_version=4).cells:
-            if cell.cell_type == "code":
-                exec(cell.source, variables)
+    variables, shown = {}, []
+    with capture_output(display=False) as printed, warnings.catch_warnings(action="error"):
+        for cell in code_cells(name):
+            *statements, last = ast.parse(cell.source).body
+            expression = isinstance(last, ast.Expr)
+            exec(compile(ast.Module(statements if expression else [*statements, last], []), name, "exec"), variables)
+            value = eval(ast.unparse(last), variables) if expression else None
+            shown += [value._repr_html_()] if hasattr(value, "_repr_html_") else []
     for number in plt.get_fignums():
         plt.figure(number).canvas.draw()
     plt.close("all")
-    return shown.stdout
+    return "".join([printed.stdout, *shown])
 
 
 def table():
@@ -84,3 +104,15 @@ ODD_RUNS = {
 def test_a_run_that_lacks_something_gets_an_answer_that_says_so(name, case, monkeypatch):
     make, expected = ODD_RUNS[case]
     assert expected[NOTEBOOKS.index(name)] in cells_on(make(), name, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [(name, case) for name in ("sweep", "flips") for case in ODD_RUNS if (name, case) != ("flips", "no gap in common")],
+)
+def test_the_other_notebooks_open_with_a_card_whatever_the_run_lacks(name, case, monkeypatch):
+    run = ODD_RUNS[case][0]()
+    monkeypatch.setattr(NotebookEntry, "sweep", lambda *args, **options: run)
+    shown = cells_on(run, name, monkeypatch)
+    assert 'class="lhc-headline"' in shown
+    assert "<b>part" not in shown.partition('class="lhc-headline"')[2]

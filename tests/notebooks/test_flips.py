@@ -25,7 +25,7 @@ def test_the_defaults_run_on_the_example_and_later_labels_leave_the_entry_valid(
     answer = next(output for output in done.outputs if "data" in output)
     assert "tasks changed between" in answer.data["text/plain"]
     assert done.figure("labels")["miss_rate"]["n"] == 1
-    assert [row["shift"] for row in done.figure("stability")] == [0, 0]
+    assert [row["shift"] for row in done.figure("judges")["stability"]] == [0, 0]
     assert Path("flips.csv").is_file()
     assert str(workspace) not in json.dumps(done.notebook)
     for name in ("Ana", "Bo"):

@@ -18,6 +18,29 @@ columns:
   completion_tokens: [Completion (tokens), count]
   usage_not_reported: Replies without a token count
   median_seconds: Median latency (s)
+  metric: [Metric, words]
+  dimension: [Metric, words]
+  correct: [Correct, percent]
+  mean_a: Mean of a
+  mean_b: Mean of b
+  unscored: Missing scores
+  confounds: [Critical findings, words]
+  beats: Measurably ahead of
+  passes_if: Passes if
+  standing: Against the parser
+  shift: [Shift, signed]
+  label_correctness: Labelled correctness
+  label_meta_awareness: Labelled meta-awareness
+  identical: Prompts identical in every trial
+  effective_n: Independent responses
+  repeating: Trials repeat
+  same_text: [Same text, percent]
+  same_process: [Same text in one process, percent]
+  across_processes: [Same text across processes, percent]
+  trial_sd: SD of the trials' means
+  var_task: Variance between tasks
+  var_trial: Variance between trials
+  var_residual: Sampling variance
 
 # Stored values that are read in other words. In a `words` column, any other has its underscores shown as spaces.
 values:

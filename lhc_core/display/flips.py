@@ -1,17 +1,69 @@
-"""The flips without a kernel: tables by kind, the largest ones in full, and the CSV export."""
+"""The flips without a kernel: a figure, tables by kind, the largest ones in full, and the CSV export."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
 from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.flip_report import FlipReport
 from lhc_core.analysis.flip_sides import Pair
 from lhc_core.analysis.flips import KINDS, Flips
-from lhc_core.display import show
+from lhc_core.display import looks, show, style
 from lhc_core.display.spreadsheet import write_csv
 from lhc_core.display.task_page import TaskPages
 from lhc_core.display.templating import part
+
+_SHADES = {"holds": "0.15", "unreplicated": "0.5", "noise": "0.78"}
+
+
+@looks.view.register
+def _(result: FlipReport) -> str:
+    return looks.card(result)
+
+
+@looks.figure.register
+def _(found: Flips, ax: Axes | None = None, *, most: int = 30) -> Axes | None:
+    """The largest changes, shaded by whether the trials bear them out."""
+    rows = found.table[found.table["kind"].isin(list(_SHADES))]
+    if rows.empty:
+        return looks.nothing_to_draw("no task changed.")
+    title = f"The {most} largest of {len(rows):,} changes" if len(rows) > most else "The tasks that changed"
+    rows = rows.head(most).sort_values("delta", ascending=False, kind="stable")
+    ax = style.axes(ax, height=1.5 + 0.22 * len(rows))
+    ax.barh(range(len(rows)), rows["delta"], color=rows["kind"].map(_SHADES))
+    ax.set_yticks(range(len(rows)), [style.label(place(found, n)) for n in rows.index], fontsize="small")
+    ax.axvline(0, color="0.4", linewidth=1)
+    ax.grid(False, axis="y")
+    change = f"{found.names[0]} − {found.names[1]}, in {found.metric.replace('_', '-')}"
+    ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel=style.wrapped(change, 60))
+    keys = [Patch(color=shade, label=KINDS[kind]) for kind, shade in _SHADES.items() if kind in set(rows["kind"])]
+    ax.legend(handles=keys, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return style.titled(ax, title)
+
+
+@looks.figure.register
+def _(result: FlipReport, ax: Axes | None = None, **options: Any) -> Axes | None:
+    return result.flips.plot(ax, **options)
+
+
+@looks.sections.register
+def _(result: FlipReport) -> dict[str, Callable[[], object]]:
+    found = result.flips
+    return {
+        "tables": lambda: isinstance(found, Flips) and tables(found),
+        "largest": lambda: isinstance(found, Flips) and largest(found),
+        "findings": lambda: show.findings(result.findings),
+    }
+
+
+def export_flips(result: FlipReport | Flips, path: StrPath | None) -> Path | None:
+    """Write the flips to the CSV file `path`, if one is given and there are two sides."""
+    found = result.flips if isinstance(result, FlipReport) else result
+    return export(found, path) if path and isinstance(found, Flips) else None
 
 
 def place(found: Flips, n: int) -> str:
@@ -38,12 +90,12 @@ def tables(found: Flips, *, most: int = 25) -> None:
         rows = found.table[found.table["kind"] == kind]
         if len(rows) and kind != "unchanged":
             columns = ["task", "category", *found.spread_over, "delta", "left_trials", "right_trials", "note"]
-            shown = rows[columns].head(most).dropna(axis="columns", how="all")
-            for side, name in zip(("left", "right"), found.names, strict=True):
-                shown[f"{side}: {name}"] = shown.pop(f"{side}_trials").map(_trials)
+            listed = rows[columns].head(most).dropna(axis="columns", how="all")
+            sides = dict(zip(("left_trials", "right_trials"), found.names, strict=True))
+            listed = listed.assign(**{side: listed[side].map(_trials) for side in sides})
             more = f" These are the first {most}; export them for the rest." if len(rows) > most else ""
             caption = f"{title}: {len(rows):,}, with each trial's {found.metric.replace('_', '-')}.{more}"
-            show.table(shown[sorted(shown, key=lambda name: name == "note")], caption=caption, digits=2)
+            show.table(listed, caption=caption, digits=2, headings=sides)
 
 
 def largest(found: Flips, *, most: int = 5) -> None:

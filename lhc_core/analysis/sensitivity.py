@@ -1,0 +1,139 @@
+"""What a verdict could have found: the power of its tasks, and the floor that a program without a model sets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lhc_core._util.text import counted, listed
+from lhc_core.analysis import words
+from lhc_core.analysis.comparison import Comparison, compare
+from lhc_core.analysis.findings import as_frame
+from lhc_core.analysis.gates import plan_power
+from lhc_core.analysis.gates.plans import Plan, PlanSource, read_plan
+from lhc_core.analysis.gates.roles import fill_roles
+from lhc_core.analysis.gates.verdicts import decide
+from lhc_core.analysis.missing import Missing
+from lhc_core.analysis.parser_floor import parser_floor
+from lhc_core.analysis.result import Card, Result
+from lhc_core.analysis.selection import checked_run, main_gap, shared_scores
+from lhc_core.analysis.table import Table
+from lhc_core.store.attempts import Attempts
+from lhc_core.store.run import Run
+
+ENOUGH_POWER = 0.8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Power(Result):
+    """The chance of finding a true gain of `effect`. `table` has the chance of each of the plan's actions and gates."""
+
+    comparison: Comparison
+    effect: float
+    plan: Plan
+    gaps: list[str]
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        return self.comparison.findings
+
+    @cached_property
+    def table(self) -> Table:
+        tasks, sd = self.comparison.tasks["category"].value_counts().to_dict(), self.comparison.sd
+        chances = plan_power.chance_of_passing(self.plan, tasks, sd=sd, gaps=self.gaps)
+        headings = {gain: (f"True gain {gain}", "percent") for gain in chances.columns[2:]}
+        caption = "The chance of each action, and of passing each gate. "
+        caption += plan_power.assumptions(self.plan, tasks, sd, chances)
+        return Table.of(chances, headings=headings, caption=caption)
+
+    @property
+    def sentence(self) -> str:
+        return power_line(self.comparison, self.effect)
+
+    @property
+    def card(self) -> Card:
+        chance, needed = self.comparison.power(self.effect), self.comparison.tasks_needed(self.effect)
+        headline = f"{counted(self.comparison.n, 'task')} have {chance:.0%} power for a gain of {self.effect:g}"
+        if chance >= ENOUGH_POWER:
+            return Card(headline, "yes", "", "")
+        reason = f"A gain below {words.number(self.comparison.detectable, '')} could well be missed."
+        return Card(headline, "caution", reason, f"Run about {needed:,} tasks for 80% power." if needed else "")
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {"power": self.comparison.power(self.effect), "tasks_needed": self.comparison.tasks_needed(self.effect)}
+        return {"sentence": self.sentence, "effect": self.effect, **found, "comparison": self.comparison.to_dict()}
+
+
+def power_report(
+    run: Attempts, plan: PlanSource | None = None, *, roles: Mapping[str, str] | None = None, effect: float = 0.2
+) -> Power | Missing:
+    """What the run's tasks could detect between the plan's candidate and base, from the spread of their differences.
+
+    >>> lhc.power_report(lhc.load("results/example"), "two-arm", effect=0.2).comparison.n
+    24
+    """
+    known = read_plan(plan) if plan else decide(run, roles=roles).plan
+    cast = known.cast(roles or fill_roles(checked_run(run), known, {}))
+    pair = [cast[role] for role in plan_power.main_pair(known)]
+    shared = shared_scores(run, pair)
+    comparison = compare(run, *pair, gap=main_gap(shared)) if shared["task"].nunique() > 1 else None
+    if comparison is None or comparison.found.n < 2:
+        return Missing("Power cannot be estimated: the plan's arms are not both scored on two independent tasks.")
+    return Power(comparison, effect, known, list(shared["gap"].unique()))
+
+
+def power_line(comparison: Comparison, effect: float) -> str:
+    """What these tasks can detect, and how many the effect would need."""
+    if comparison.n < 2:
+        return f"With {counted(comparison.n, 'task')} scored for both arms, power cannot be estimated."
+    needed = comparison.tasks_needed(effect)
+    return (
+        f"On {comparison.n} tasks (gap {listed(comparison.gaps)}), the minimum detectable effect (80% power) is "
+        f"{comparison.detectable:.3f}. A true gain of {effect:g} would be found {comparison.power(effect):.0%} of the "
+        f"time{f'; 80% power takes {needed:,} tasks' if needed else ''}."
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Floor(Result):
+    """`table` is that of `lhc.parser_floor`."""
+
+    table: Table = field()
+    findings: pd.DataFrame = field(default_factory=lambda: as_frame([]))
+
+    @property
+    def sentence(self) -> str:
+        return floor_line(self.table)
+
+    @property
+    def card(self) -> Card:
+        if below := self.table.loc[self.table["standing"] == "below", "arm"].unique().tolist():
+            step = "Use a program for those categories, or find what the model gets wrong there."
+            return Card(f"Below the parser in some category: {listed(below, most=2)}", "caution", self.sentence, step)
+        if (self.table["standing"] == "inconclusive").any():
+            return Card(self.sentence[:-1], "caution", "Some categories have too few tasks to tell.", "Add tasks.")
+        return Card(self.sentence[:-1], "yes", "", "")
+
+
+def floor_report(run: Run, *, gap: str | None = None, roles: Mapping[str, str] | None = None) -> Floor | Missing:
+    """Each model against the parser, by category. `gap` is by default the hardest that the arms in `roles` share."""
+    shared = shared_scores(checked_run(run), list((roles or {}).values()))
+    gap = gap or main_gap(shared if len(shared) else run.attempts)
+    if (table := parser_floor(run, gap=gap)).empty:
+        return Missing(floor_line(table))
+    headings = {"mean": "Model's score", "parser": "Parser's score"}
+    return Floor(Table.of(table, caption=f"Model − parser, on gap {gap}.", headings=headings))
+
+
+def floor_line(floor: pd.DataFrame) -> str:
+    if floor.empty:
+        return (
+            "There is no parser floor to show: the run has no task on which the parser is known to score. Add the "
+            "arm {baseline: parser} to the study; it makes no request."
+        )
+    if len(below := floor[floor["standing"] == "below"]):
+        where = listed(below["arm"] + " on " + below["category"])
+        return f"Below the parser, and so not worth its cost there: {where}."
+    return "No model is measurably below the parser."

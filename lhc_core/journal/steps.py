@@ -1,0 +1,108 @@
+"""The steps of a notebook that make requests or read its parameters, each recorded in its entry."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import lhc_core as lhc
+from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.decomposition import served_alike
+from lhc_core.analysis.followups import control_study, restart_study
+from lhc_core.analysis.gates.plans import read_plan
+from lhc_core.analysis.gates.roles import fill_roles
+from lhc_core.analysis.gates.verdicts import Verdict
+from lhc_core.analysis.selection import choose_pair
+from lhc_core.journal.entry import Entry
+from lhc_core.store.run import Run
+from lhc_core.study import Study
+
+Arms = dict[str, str | None]  # by role
+
+
+def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+class NotebookEntry(Entry):
+    """What `lhc.open_entry` returns. A step whose parameters are left empty does nothing, so no cell needs an `if`."""
+
+    def optional(self, path: StrPath | None) -> Path | None:
+        """`path(path)`, or None for a parameter that was left empty."""
+        return self.path(path) if path else None
+
+    def existing(self, path: StrPath | None) -> Path | None:
+        """`path(path)` if there is anything there."""
+        return found if (found := self.optional(path)) and found.exists() else None
+
+    def plan(self, plan: str | None) -> Path | None:
+        """The file of a plan that is given by its path or its name."""
+        return read_plan(plan).file if plan else None
+
+    def sweep(self, study: StrPath, *, out: StrPath | None = None) -> Run:
+        """`lhc.sweep`, recording the study, the files that it names, and the run."""
+        for path in [study, *Study.read(self.path(study)).files()]:
+            self.uses(path, may_change=True)
+        return self.wrote(lhc.sweep(self.path(study), out=self.optional(out)))
+
+    def load_with_control(
+        self,
+        runs: StrPath | Iterable[StrPath],
+        arms: Arms,
+        *,
+        run_control: bool,
+        changes: Mapping[str, Any] | None = None,
+        study: StrPath | None = None,
+        out: StrPath | None = None,
+        **options: Any,
+    ) -> tuple[Run, Arms]:
+        """`load`, after running the control arm if that is asked for and needed. `arms` comes back with it."""
+        run, study = self.load(runs, **options), study and self.uses(study, may_change=True)
+        pair = choose_pair(run, arms["candidate"], arms["base"])
+        if not (run_control and pair) or served_alike(run, *pair):
+            return run, arms
+        added = self.wrote(lhc.sweep(control_study(run, *pair, study=study, changes=changes), out=self.optional(out)))
+        roles = {"candidate": pair[0], "base": pair[1], "control": next(iter(added.arms))}
+        return self.load([*_listed(runs), added.sources[0].path], **options), arms | roles
+
+    def load_or_replicate(
+        self,
+        runs: StrPath | Iterable[StrPath],
+        *,
+        study: StrPath | None = None,
+        arm: str | None = None,
+        out: StrPath | None = None,
+        judge: str | None = None,
+    ) -> Run:
+        """`load`; or, given a study, a live run of one of its arms with and without restarts."""
+        if study:
+            planned = restart_study(self.uses(study, may_change=True), arm)
+            return self.wrote(lhc.sweep(planned, out=self.optional(out))).judged_by(judge)
+        if arm or out:
+            remedy = "Give the parameter `study` too, or remove them."
+            raise LhcError("arm and out belong to a live test", remedy=remedy)
+        return self.load(runs, judge=judge)
+
+    def rejudge(
+        self,
+        run: Run,
+        judge: Any = None,
+        *,
+        sample: float | None = None,
+        seed: int = 0,
+        checks: StrPath | None = None,
+        out: StrPath | None = None,
+    ) -> Run:
+        """`lhc.rejudge`, given another judge or a sample. The run's scores stay those of the judge that it had."""
+        if not (judge or sample):
+            return run
+        files = {"checks": self.uses(checks) if checks else None, "out": self.optional(out)}
+        return self.wrote(replace(lhc.rejudge(run, judge, sample=sample, seed=seed, **files), judge=run.judge))
+
+    def decide(self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), **arms: Any) -> Verdict:
+        """`lhc.decide`, recorded as the figure `verdict`. `arms` are by role, and None leaves one open."""
+        given = {role: arm for role, arm in arms.items() if arm is not None}
+        roles = fill_roles(run, read_plan(plan), given) if plan else given
+        files = [self.path(path) for path in _listed(audits)]
+        return self.compute("verdict", lhc.decide, run, *filter(None, [self.plan(plan)]), roles=roles, audits=files)
