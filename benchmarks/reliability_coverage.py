@@ -17,7 +17,7 @@ from lhc_core.analysis.reliability.lengths import bucketed
 TRIALS = 3
 ODDS = {2: (3.0, 1.0), 10: (1.5, 1.0), 60: (0.7, 1.0)}  # by minutes: the beta distribution of a cluster's success rate
 CAUGHT, FALSE_ALARMS = 0.4, 0.1
-DESIGNS = [(6, 1), (12, 1), (12, 8), (40, 8)]  # clusters, and the most tasks that one has at each length
+DESIGNS = [(6, 1), (12, 1), (12, 8)]  # clusters, and the most tasks that one has at each length
 
 
 def moments(a: float, b: float) -> tuple[float, float, float]:

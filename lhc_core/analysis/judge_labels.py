@@ -90,15 +90,15 @@ def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | Non
     """How far the judge agrees with the labels in the run's folder and in `folder`, and labellers with each other."""
     run = checked_run(run, judge)
     labels = labels_of(run, [folder] if folder else [])
-    judged, tasks = _judged(run, labels), run.responses.set_index("id")["task"]
+    judged, clusters = _judged(run, labels), run.attempts.set_index("id")["cluster"]
     both = judged.join(labels.agreed().add_prefix("label_"), how="inner")
     rows: list[tuple[Any, ...]] = [
-        ("labels", run.judge_line(), bit, *cohen_kappa(both[f"label_{bit}"], both[bit], groups=both["task"]))
+        ("labels", run.judge_line(), bit, *cohen_kappa(both[f"label_{bit}"], both[bit], groups=clusters[both.index]))
         for bit in BITS
         if len(both)
     ]
     for (names, (first, second)), bit in product(labels.pairs().items(), BITS):
-        rows.append((*names, bit, *cohen_kappa(first[bit], second[bit], groups=tasks[first.index])))
+        rows.append((*names, bit, *cohen_kappa(first[bit], second[bit], groups=clusters[first.index])))
     matrices = {
         bit: confusion(both[f"label_{bit}"], both[bit].astype(int), names=("label", "judge")).reindex(
             index=[0, 1], columns=[0, 1], fill_value=0

@@ -33,8 +33,8 @@ def judge_stability(run: Run, *, judge: str | None = None) -> pd.DataFrame:
 
 def judge_agreement(run: Run) -> pd.DataFrame:
     """Kappa between every two judges, and between a judge and its later opinions, on the responses that both scored."""
-    tasks = checked_run(run).responses.set_index("id")["task"]
-    given = run.judgements[(run.judgements["status"] == "ok") & run.judgements["response_id"].isin(tasks.index)]
+    clusters = checked_run(run).attempts.set_index("id")["cluster"]
+    given = run.judgements[(run.judgements["status"] == "ok") & run.judgements["response_id"].isin(clusters.index)]
     opinions = {key: rows.set_index("response_id") for key, rows in given.groupby(["judge", "repeat"])}
     rows = []
     for (a, a_repeat), (b, b_repeat) in combinations(opinions, 2):
@@ -43,7 +43,7 @@ def judge_agreement(run: Run) -> pd.DataFrame:
             bits = [bit for bit in BITS if (first[bit].notna() & second[bit].notna()).any()]
             name = f"{b}, repeat {b_repeat}" if b_repeat else b
             for dimension in bits or ["score"] if len(first) else []:
-                kappa = cohen_kappa(first[dimension], second[dimension], groups=tasks[first.index])
+                kappa = cohen_kappa(first[dimension], second[dimension], groups=clusters[first.index])
                 rows.append((a, name, dimension, *kappa))
     return pd.DataFrame(rows, columns=KAPPA_COLUMNS)
 
