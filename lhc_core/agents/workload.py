@@ -1,12 +1,12 @@
 """An agent study as jobs: every arm on every task and trial."""
 
-import math
+import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from lhc_core._util.errors import LhcError
@@ -27,6 +27,8 @@ from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message
 
 ASSUMED_THOUGHT = 100  # tokens of text before each tool call, for the estimate
+_FRAME = 80  # characters of JSON around a call or its result
+Turn = tuple[int, int]  # the characters in a call, and in its result
 _SHARED = ("seed", "limits", "disturbances")  # by every episode in a folder
 
 
@@ -207,25 +209,37 @@ class AgentWorkload(Workload[Job]):
 
     def estimate(self, store: Store | None) -> list[Record]:
         stored, rows = self.stored(store), []
-        turns: dict[object, tuple[float, float]] = {}  # one oracle is run for each family and level
+        jobs = {arm: list(self.jobs(arm, stored)) for arm in self.arms}
+        turns = self._oracle_turns({job.task for left in jobs.values() for job in left})
         for arm, spec in self.arms.items():
-            jobs = list(self.jobs(arm, stored))
             perfect, at_limit = Counter[str](), Counter[str]()
-            trials = Counter(job.task for job in jobs)
-            for job in {job.task: job for job in jobs}.values():
-                world = self.tasks[job.task].sample
-                if (key := (type(world), job.recipe.level)) not in turns:
-                    with _at(f"environments: {job.task}"):
-                        _require_sandbox(type(world))
-                        turns[key] = _turn_sizes(job.recipe, job.limits.result_chars)
-                sizes = size(first_request(world, spec)) / CHARS_PER_TOKEN, *turns[key]
-                finishes = len(world.subtasks) if spec.scaffold == "decompose" else 1
-                needed = min(world.oracle_steps + finishes, job.limits.steps)
-                for total, steps in ((perfect, needed), (at_limit, job.limits.steps)):
-                    total.update({k: n * trials[job.task] for k, n in _episode_usage(job, steps, *sizes).items()})
+            for id_, trials in Counter(job.task for job in jobs[arm]).items():
+                world, limits = self.tasks[id_].sample, self.study.limits
+                opening = size(first_request(world, spec))
+                needed = world.oracle_steps + (len(world.subtasks) if spec.scaffold == "decompose" else 1)
+                for total, steps in ((perfect, needed), (at_limit, limits.steps)):
+                    spent = _episode_usage(spec, limits, opening, islice(cycle(turns[id_]), min(steps, limits.steps)))
+                    total.update({name: n * trials for name, n in spent.items()})
             least, most = (usage(spec, n["calls"], n["sent"], n["received"]) for n in (perfect, at_limit))
             rows.append({"name": arm, **least, "calls_at_limit": most["calls"], "cost_at_limit": most["cost"]})
         return rows
+
+    def _oracle_turns(self, ids: Iterable[str]) -> dict[str, list[Turn]]:
+        """By task. One oracle is run for each family and level, and stands for the others."""
+        alike: dict[tuple[type[Environment], int], list[str]] = {}
+        for id_ in sorted(ids):
+            alike.setdefault((type(self.tasks[id_].sample), self.tasks[id_].recipe.level), []).append(id_)
+        turns, longest = {}, self.study.limits.result_chars
+        for family in dict.fromkeys(family for family, _ in alike):
+            _require_sandbox(family)
+        with bar("oracles", len(alike), unit="task", shown=sys.stderr.isatty()) as progress:
+            for group in alike.values():
+                with _at(f"environments: {group[0]}"), self.tasks[group[0]].recipe.build() as world:
+                    steps = run_oracle(world)
+                sizes = [(size(a._asdict()) + _FRAME, min(size(r.text), longest) + _FRAME) for a, r in steps]
+                turns |= dict.fromkeys(group, sizes)
+                progress.update()
+        return turns
 
     def check(self) -> tuple[str, list[str]]:
         study, warnings = self.study, self.check_models()
@@ -293,22 +307,16 @@ def _shared(study: Mapping[str, Any]) -> Record:
     return flat
 
 
-def _turn_sizes(recipe: Recipe, result_chars: int) -> tuple[float, float]:
-    """The mean tokens in the oracle's calls, and in their results."""
-    with recipe.build() as world:
-        steps = run_oracle(world)
-    calls = [size(action._asdict()) for action, _ in steps]
-    results = [min(len(result.text), result_chars) for _, result in steps]
-    return fmean(calls or [0]) / CHARS_PER_TOKEN, fmean(results or [0]) / CHARS_PER_TOKEN
-
-
-def _episode_usage(job: Job, steps: int, opening: float, call: float, result: float) -> Counter[str]:
-    """What `steps` steps spend, given the tokens in the opening request, in each call and in each result."""
-    reply = round(min(call + ASSUMED_THOUGHT, job.spec.max_tokens or math.inf))
+def _episode_usage(arm: AgentArm, limits: Limits, opening: int, turns: Iterable[Turn]) -> Counter[str]:
+    """What these turns spend, after an opening request of this many characters."""
     spent: Counter[str] = Counter()
-    while spent["calls"] < steps and spent["sent"] + spent["received"] < (job.limits.tokens or math.inf):
-        sent = min(opening + spent["calls"] * (reply + result), job.spec.context_window or math.inf)
-        spent.update(calls=1, sent=round(sent), received=reply)
+    context = opening // CHARS_PER_TOKEN
+    for call, result in turns:
+        if spent["sent"] + spent["received"] >= (limits.tokens or sys.maxsize):
+            break
+        reply = min(call // CHARS_PER_TOKEN + ASSUMED_THOUGHT, arm.max_tokens or sys.maxsize)
+        spent.update(calls=1, sent=min(context, arm.context_window or context), received=reply)
+        context += reply + result // CHARS_PER_TOKEN
     return spent
 
 

@@ -3,11 +3,23 @@
 import importlib
 import pkgutil
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
 
 from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.workspace import user_path
+
+
+class UserPath(click.Path):
+    """A path argument. A shell leaves the `~` of `--out=~/x` as it is."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(path_type=Path, **options)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(user_path(value), param, ctx)
 
 
 class _Group(click.Group):

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.workspace import user_path
+from lhc_core.cli import UserPath
 
 if TYPE_CHECKING:
     from lhc_core.journal.verification import Verification
@@ -45,9 +47,9 @@ def verify(entry: str | None) -> None:
     from lhc_core.store import entries
 
     with ExitStack() as stack:
-        if entry is not None and Path(entry).is_file() and Path(entry).suffix == ".zip":
+        if entry is not None and (file := user_path(entry)).is_file() and file.suffix == ".zip":
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="lhc-")), "archive")
-            stack.enter_context(evidence.at_entry(archive.unpack(Path(entry), scratch)))
+            stack.enter_context(evidence.at_entry(archive.unpack(file, scratch)))
             entry = None
         folders = entries.folders() if entry is None else [stack.enter_context(evidence.at_entry(entry))]
         if not folders:
@@ -132,7 +134,7 @@ def say(text: str) -> None:
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
+@click.argument("folder", metavar="DIR", type=UserPath(file_okay=False))
 def init(folder: Path) -> None:
     """Make a workspace: notebooks, tasks and an example run. Nothing is overwritten."""
     from lhc_core.journal import scaffold
@@ -149,7 +151,7 @@ def init(folder: Path) -> None:
 
 @click.command()
 @click.argument("entry")
-@click.option("-o", "--out", type=click.Path(path_type=Path, dir_okay=False), help="[default: ENTRY's name, with .zip]")
+@click.option("-o", "--out", type=UserPath(dir_okay=False), help="[default: ENTRY's name, with .zip]")
 @click.option("--dry-run", is_flag=True, help="Show what the archive would hold, and write nothing.")
 @click.option("--allow-paths", is_flag=True, help="Pack even if a data file names your home folder or workspace.")
 def pack(entry: str, out: Path | None, dry_run: bool, allow_paths: bool) -> None:
@@ -167,8 +169,8 @@ def pack(entry: str, out: Path | None, dry_run: bool, allow_paths: bool) -> None
 
 
 @click.command()
-@click.argument("source", metavar="ARCHIVE", type=click.Path(path_type=Path, dir_okay=False))
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.argument("source", metavar="ARCHIVE", type=UserPath(dir_okay=False))
+@click.argument("folder", metavar="[DIR]", required=False, type=UserPath())
 def unpack(source: Path, folder: Path | None) -> None:
     """Unpack an archive made by `lhc pack` into a new folder, which is a workspace of its own."""
     from lhc_core.journal import archive, evidence

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lhc_core._util.errors import LhcError
+from lhc_core.cli import UserPath
 from lhc_core.cli.journal import say
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def run(notebook: str, pairs: Pairs) -> None:
 
 @click.command()
 @click.argument("notebook")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=UserPath())
 @_parameter
 def batch(notebook: str, file: Path, pairs: Pairs) -> None:
     """Execute NOTEBOOK once for each set of parameters in FILE.

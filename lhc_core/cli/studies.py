@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core.cli import UserPath
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--checks", type=click.Path(path_type=Path), help="A side file of checks for the suite's tasks.")
+@click.argument("paths", nargs=-1, required=True, type=UserPath())
+@click.option("--checks", type=UserPath(), help="A side file of checks for the suite's tasks.")
 def check(paths: tuple[Path, ...], checks: Path | None) -> None:
     """Validate suites, tasks, studies and plans.
 
@@ -55,8 +56,8 @@ def _check(path: Path, checks: Path | None) -> tuple[str, list[str]]:
 
 
 @click.command("dry-run")
-@click.argument("study", type=click.Path(path_type=Path))
-@click.option("--out", type=click.Path(path_type=Path), help="The run's folder; what it already holds is not counted.")
+@click.argument("study", type=UserPath())
+@click.option("--out", type=UserPath(), help="The run's folder; what it already holds is not counted.")
 def dry_run(study: Path, out: Path | None) -> None:
     """Print the calls, tokens and cost of a sweep or an agent study.
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import click
 
+from lhc_core.cli import UserPath
+
 
 @click.command("new-task")
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("path", type=UserPath())
 @click.option("--category", help="state_recall, commitment, resumption or one of your own. Default: from the folder.")
 def new_task(path: Path, category: str | None) -> None:
     """Start a task file at PATH, from a small example that works."""
@@ -18,7 +20,7 @@ def new_task(path: Path, category: str | None) -> None:
 
 
 @click.command("manifest")
-@click.argument("suite", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("suite", type=UserPath(file_okay=False))
 @click.option("--provenance", help="Who or what wrote the tasks that are new or changed, such as 'model-authored'.")
 def refresh_manifest(suite: Path, provenance: str | None) -> None:
     """Write SUITE/manifest.json: each task's hash and provenance."""
@@ -47,7 +49,7 @@ def horizon_tasks() -> None:
 
 
 @horizon_tasks.command("validate")
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("files", nargs=-1, required=True, type=UserPath())
 def _validate(files: tuple[Path, ...]) -> None:
     """Check each file's fields, and replay the oracles of tasks that are set in one of our worlds."""
     from lhc_core._util.workspace import shown

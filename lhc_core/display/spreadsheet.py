@@ -9,7 +9,7 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.text import printable
-from lhc_core._util.workspace import StrPath, shown
+from lhc_core._util.workspace import StrPath, shown, user_path
 
 # A spreadsheet that splits at semicolons or tabs starts a cell after each of them, and at each line, quoted or not.
 _FORMULA = re.compile(r"""(^|[;\t\n])(?=[^\S\t\n]*"*[=+\-@＝＋－＠])""")
@@ -18,7 +18,7 @@ _MOST = 30_000  # Excel spills a cell of over 32,767 characters into the next ro
 
 def write_csv(frame: pd.DataFrame, path: StrPath) -> Path:
     """Text that could start a formula gets an apostrophe before it. Only a file with the same columns is replaced."""
-    path, text = Path(path), io.StringIO()
+    path, text = user_path(path), io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(map(_cell, frame.columns))
     header = text.getvalue().encode("utf-8-sig")

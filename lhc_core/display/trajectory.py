@@ -51,8 +51,8 @@ def _fold(title: str, body: str, *, is_open: bool = False, edge: str = "#ccc") -
 def _step(
     number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: int | None, blamed: bool
 ) -> str:
-    gist = " ".join(next((p for p in texts if p.speaker == "agent"), texts[0]).text[:300].split())[:90]
-    flag = " [tool error]" if any(p.speaker.startswith("error from") for p in texts) else ""
+    gist = " ".join(next((p for p in texts if p.by_agent), texts[0]).text[:300].split())[:90]
+    flag = " [tool error]" if any(p.is_error for p in texts) else ""
     body = "".join(f"<div><i>{show.escape(event)}</i></div>" for event in events)
     for passage in texts:
         body += f"<div><b>{show.escape(passage.speaker)}</b> (message {passage.message})</div>"

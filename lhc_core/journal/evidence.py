@@ -100,7 +100,7 @@ OUTSIDE = ".outside"
 
 def absolute(path: StrPath) -> Path:
     """Where `path` leads from the workspace's root."""
-    full = Path(os.path.normpath(workspace.root() / os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    full = Path(os.path.normpath(workspace.root() / workspace.user_path(path)))
     for target, name in links().items():
         if full.is_relative_to(link := workspace.root() / name):
             return target / full.relative_to(link)

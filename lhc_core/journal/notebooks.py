@@ -20,8 +20,10 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 def find(name: str) -> Path:
     """A notebook from its path, or from its name among the workspace's notebooks and then the shipped ones."""
     shelves = [workspace.root() / "notebooks", workspace.bundled("notebooks")]
-    file = name if name.endswith(".ipynb") else f"{name}.ipynb"
-    folders = [Path.cwd(), workspace.root(), *shelves] if file == name or "/" in name else [*shelves, Path.cwd()]
+    file = workspace.user_path(name if name.endswith(".ipynb") else f"{name}.ipynb")
+    folders = (
+        [Path.cwd(), workspace.root(), *shelves] if name.endswith(".ipynb") or "/" in name else [*shelves, Path.cwd()]
+    )
     for folder in folders:
         if (folder / file).is_file():
             return folder / file

@@ -157,7 +157,7 @@ def label(folder: Path) -> str:
 
 def find(name: workspace.StrPath) -> Path:
     """An entry's folder, from its path, its name, the start of its id, or `latest` (the last notebook run)."""
-    for path in (Path(name).absolute(), workspace.root() / name, workspace.root() / "journal" / name):
+    for path in (workspace.user_path(name).absolute(), workspace.root() / name, workspace.root() / "journal" / name):
         for folder in (path, path.parent) if path.is_file() else (path,):
             if (folder / RECORD).is_file() or (folder / SEAL).is_file():
                 return folder.resolve()

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import read_yaml
-from lhc_core._util.workspace import StrPath, bundled
+from lhc_core._util.workspace import StrPath, bundled, user_path
 from lhc_core.analysis.contamination.gap_styles import GapCensus
 from lhc_core.analysis.contamination.lineage import Lineage
 from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
@@ -142,8 +142,8 @@ def overlap(
 def _tasks_and_study(suite: StudySource, study: StudySource | None) -> tuple[list[Task], Study | None]:
     if not isinstance(suite, str | PathLike | Mapping):
         raise LhcError("is not a path", field="suite", remedy="Name a folder of tasks, a task file or a study.")
-    if not isinstance(suite, Mapping) and not _is_study_file(Path(suite).expanduser()):
-        return load_suite(Path(suite).expanduser()).tasks, None if study is None else Study.read(study)
+    if not isinstance(suite, Mapping) and not _is_study_file(user_path(suite)):
+        return load_suite(user_path(suite)).tasks, None if study is None else Study.read(study)
     if study is not None:
         raise LhcError("is given twice, as the suite is a study too", field="study", remedy="Leave `study` out.")
     chosen = Study.read(suite)

@@ -10,7 +10,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.hashing import digest
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.study.studies import Name, plain
 
 UNDECIDED = "undecided"
@@ -173,7 +173,7 @@ def read_plan(source: PlanSource) -> Plan:
 def _find(source: StrPath) -> Path:
     if not isinstance(source, str | Path):
         raise LhcError(f"is a {type(source).__name__}", field="plan", remedy="Give a YAML file's path, or a dict.")
-    given, named = Path(source).expanduser(), f"tasks/plans/{source}.yaml"
+    given, named = user_path(source), f"tasks/plans/{source}.yaml"
     shipped = workspace.bundled("tasks/plans")
     places = (given, workspace.root() / given, workspace.root() / named, workspace.bundled(named))
     for place in (*places, *([shipped / given.name] if given.parent == Path("tasks/plans") else ())):

@@ -18,7 +18,8 @@ import lhc_core as lhc
 from lhc_core.models import local
 from lhc_core.models.local import process
 from lhc_core.study import Endpoint
-from tests.support.tiny_models import ADAPTERS, mlx_adapter
+from tests.support.studies import make_study, verdict
+from tests.support.tiny_models import ADAPTERS, mlx_adapter, tiny_model
 
 pytestmark = pytest.mark.slow
 
@@ -109,6 +110,24 @@ def test_a_server_that_dies_mid_run_is_replaced_and_nothing_is_lost(model):
     killer.join()
     assert list(run.responses["status"]) == ["answered"] * 10
     assert run.responses["process"].nunique() == 2
+    assert not servers_of()
+
+
+def test_a_judge_whose_server_is_killed_is_replaced(endpoint, tmp_path):
+    judge = {"model": tiny_model(tmp_path / "judge", says=[verdict()]), "serve": "transformers", "max_tokens": 4}
+    seen = []
+
+    def kill_the_server():
+        wait_for(Path("out/judgements.jsonl").exists)
+        seen.extend(servers_of())
+        seen[0].kill()
+        seen.extend(wait_for(lambda: set(servers_of()) - set(seen)))
+
+    killer = threading.Thread(target=kill_the_server, daemon=True)
+    killer.start()
+    run = lhc.sweep(make_study(endpoint, trials=4, concurrency=1, judge=judge), out="out", progress=False)
+    killer.join()
+    assert len(seen) == 2 and list(run.scores["score"]) == [1] * 12
     assert not servers_of()
 
 
