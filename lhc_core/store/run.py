@@ -39,6 +39,8 @@ RESPONSE_COLUMNS: dict[str, Any] = {
     "task": object,
     "category": object,
     "cluster": object,  # tasks that are not independent of each other share one; missing where a task stands alone
+    "level": "Int64",  # these two are a task's length, where a table gives it
+    "minutes": "float64",
     "gap": object,
     "trial": "int64",  # from 1
     "status": object,  # answered | no_answer (the model gave none) | error (infrastructure)

@@ -1,7 +1,6 @@
 """Curves, break levels and the leaderboard, from a scripted agent, published figures and simulation."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -122,9 +121,7 @@ def test_a_run_gives_a_curve_for_each_gap():
     curves = {"none": {0: ones, 1: ones}, "current": {0: ones, 1: zeros}}
     rows = pd.concat([frame(curve).assign(gap=gap) for gap, curve in curves.items()])
     rows.rename(columns={"base_task": "cluster"}).to_csv("levels.csv", index=False)
-    run = lhc.load("levels.csv")
-    run = replace(run, responses=run.responses.assign(level=run.responses["task"].str[-1].astype(int)))
-    for data in (run, lhc.load_episodes("levels.csv")):
+    for data in (lhc.load("levels.csv"), lhc.load_episodes("levels.csv")):
         assert break_levels(data).set_index("gap")["status"].to_dict() == {"none": "no_break", "current": "break"}
         assert horizon_leaderboard(data).set_index("gap")["average"].to_dict() == {"none": 1, "current": 0.5}
         assert success_by_level(data).set_index(["gap", "level"])["success"]["current"].tolist() == [1, 0]

@@ -211,3 +211,10 @@ def test_whether_the_verdict_depends_on_the_judge(run, judge):
         "decision": [{"any_fail": ["g"], "action": "stop"}, {"action": "go"}],
     }
     assert verdict_by_judge(run, "sharp", "blunt", plan=plan).table["action"].tolist() == ["go", "stop", "go"]
+
+
+def test_the_judges_kappa_is_over_clusters(run, judge):
+    run = lhc.rejudge(run, judge.arm(model="umpire"), progress=False)
+    as_one = replace(run, responses=run.responses.assign(cluster="one template"))
+    assert judge_agreement(run)["low"].notna().any()
+    assert judge_agreement(as_one)["low"].isna().all()

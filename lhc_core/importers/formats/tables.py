@@ -197,6 +197,7 @@ def _runs(files: Sequence[File]) -> list[Run]:
         if binary and "correctness" not in places and places["success"] != places["score"] and row["status"] == "ok":
             row["correctness"] = shared["success"]
     assign_clusters(rows, notes)
+    _set_lengths(table, rows)
     return runs_from_rows(
         [row | {"cluster": row.get("cluster") or row["base_task"] or None} for row in rows],
         kind="table",
@@ -207,6 +208,16 @@ def _runs(files: Sequence[File]) -> list[Run]:
         prompts={},
         notes=notes,
     )
+
+
+def _set_lengths(table: Table, rows: list[Record]) -> None:
+    """A column that holds something else, such as a level of "hard", is passed over like any unknown column."""
+    for field in ("level", "minutes"):
+        with suppress(LhcError):
+            for column in named(field, table.columns)[:1]:
+                for row, value in zip(rows, table.numbers(column), strict=True):
+                    fits = isinstance(value, float) and 0 <= value < 1e9 and (field != "level" or value.is_integer())
+                    row[field] = value if fits else None
 
 
 def _no_header(text: str, file: File) -> OtherKind:

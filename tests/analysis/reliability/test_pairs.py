@@ -168,3 +168,19 @@ def test_the_report_is_a_result(records, trust):
     if trust == "yes":
         assert report.card.interval[:3] == tuple(lhc.pass_hat_k(episodes).loc[1, ["estimate", "low", "high"]])
         assert report.table["metric"].tolist() == ["pass@1"] * 2 + ["pass^3"] * 2
+
+
+def test_a_table_gives_one_report_as_a_run_and_as_episodes():
+    rng = np.random.default_rng(0)
+    rows = [
+        {"arm": arm, "task": n, "trial": trial, "cluster": n // 4, "minutes": (2, 60)[n % 2], "level": "hard"}
+        | {"success": int(rng.random() < 0.8 - 0.4 * (n % 2))}
+        for arm in "ab"
+        for n in range(40)
+        for trial in (1, 2)
+    ]
+    pd.DataFrame(rows).to_csv("t.csv", index=False)
+    of_run, of_episodes = (lhc.reliability_report(read("t.csv")).tables for read in (lhc.load, load))
+    assert {"rdc", "vaf", "paired effect"} <= of_episodes.keys()
+    for name, table in of_episodes.items():
+        pd.testing.assert_frame_equal(of_run[name], table)
