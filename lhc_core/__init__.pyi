@@ -5,6 +5,9 @@ from .analysis.audit.checks import audit as audit
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.contamination import overlap as overlap
+from .analysis.failure_report import attribution_accuracy as attribution_accuracy
+from .analysis.failure_report import attribution_agreement as attribution_agreement
+from .analysis.failure_report import failure_report as failure_report
 from .analysis.flip_report import flip_report as flip_report
 from .analysis.flip_report import judge_checks as judge_checks
 from .analysis.flips import flips as flips
@@ -12,6 +15,7 @@ from .analysis.gates.verdicts import decide as decide
 from .analysis.horizon import break_levels as break_levels
 from .analysis.horizon import horizon_leaderboard as horizon_leaderboard
 from .analysis.horizon import success_by_level as success_by_level
+from .analysis.horizon_report import horizon_report as horizon_report
 from .analysis.judge_labels import label_agreement as label_agreement
 from .analysis.matched import matched_inference as matched_inference
 from .analysis.missing import Missing as Missing
@@ -27,6 +31,7 @@ from .analysis.replication_report import replication_report as replication_repor
 from .analysis.sensitivity import floor_report as floor_report
 from .analysis.sensitivity import power_report as power_report
 from .analysis.sweep_summary import sweep_summary as sweep_summary
+from .display.attribution import BlindLabels as BlindLabels
 from .display.explorer import explore as explore
 from .display.flips import export_flips as export_flips
 from .display.judges import label_responses as label_responses

@@ -56,6 +56,14 @@ def percent(share: float) -> str:
     return f"{share:.{digits}%}"
 
 
+def share(found: Interval) -> str:
+    """Such as '42% (95% interval 31% to 55%)'."""
+    if math.isnan(found.estimate):
+        return "unknown"
+    ends = "no interval" if math.isnan(found.low) else f"95% interval {percent(found.low)} to {percent(found.high)}"
+    return f"{percent(found.estimate)} ({ends})"
+
+
 def judges(run: Attempts, rows: pd.DataFrame) -> str:
     names = rows["judge"].dropna().unique()
     worded = ("the rules judge (patterns, no model)" if run.is_rules(name) else name for name in names)

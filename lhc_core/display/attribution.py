@@ -1,24 +1,46 @@
-"""The figures and tables of the failure_attribution notebook."""
+"""The figures and tables of a failure report, and the widget for labelling failures blind."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
+from IPython.display import display
+from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
-from lhc_core._util.workspace import shown
-from lhc_core.analysis.cause_labels import BLIND, LabelScore, blind_agreement, blind_sample
+from lhc_core._util.text import printable
+from lhc_core.analysis.cause_labels import BLIND, LabelScore, blind_sample
+from lhc_core.analysis.failure_report import (
+    AttributionAccuracy,
+    AttributionAgreement,
+    FailureReport,
+    attribution_agreement,
+)
+from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.reliability.rates import MissingInput
-from lhc_core.display import show, style
+from lhc_core.display import looks, show, style, tables, trajectory
 from lhc_core.display.labelling import Labelling, Question
-from lhc_core.display.reliability import estimates, legend, not_computed
-from lhc_core.display.trajectory import blind_html
-from lhc_core.judging.attribution.results import RULES, Attributions, default_folder
+from lhc_core.display.reliability import estimates, not_computed, present, tidy
+from lhc_core.judging.attribution.results import Attributions, default_folder
 from lhc_core.store.episodes import step_numbers
 from lhc_core.store.labels import LabelBook
+
+_MOST = 15  # rows of a ranking
+_SHARES = ["erred in failures", "erred in successes", "called in failures", "called in successes", "same_category"]
+_SHARES += ["share of failures", "share of successes", "same_step", "when_attributed"]
+_HEADINGS: dict[str, tables.Heading] = {
+    **{name: (tables.heading(name)[0], "percent") for name in _SHARES},
+    "estimate": ("Share", "percent"),
+    "of": "Out of",
+    "tasks": "Independent tasks",
+    "also": "As a secondary cause",
+    "mostly": "Most common cause",
+    "failure": "Failed episode",
+    "success": "Successful episode",
+    "part at step": "They differ from step",
+}
 
 
 @contextmanager
@@ -32,43 +54,94 @@ def if_possible(what: str) -> Iterator[None]:
 
 def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """A table from `distribution`: each category's share of failures in each group, with its interval."""
-    by, names = table.columns[0], list(table["category"].unique())
-    labels = pd.Series([f"{key} ({n:,})" for key, n in zip(table[by], table["of"], strict=True)], index=table.index)
-    colours = style.colours(labels)
-    ax = style.axes(ax, height=min(12, max(1.3 + len(names) * (0.2 + 0.14 * len(colours)), 1 + 0.22 * len(colours))))
-    thickness = 0.8 / len(colours)
-    for n, (label, colour) in enumerate(colours.items()):
-        rows = table[labels == label]
-        reach = np.abs(rows[["low", "high"]].clip(0, 1).to_numpy(float).T - rows["estimate"].to_numpy(float))
-        y = np.arange(len(names)) - 0.4 + thickness * (n + 0.5)
-        ax.barh(
-            y, rows["estimate"], thickness, xerr=reach, color=colour, error_kw={"elinewidth": 0.8, "ecolor": "#444"}
-        )
-    ax.set_yticks(range(len(names)), map(style.label, names))
-    ax.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xlabel="share of the failures read, with its 95% interval")
-    ax.set_title(style.label(f"Primary category by {by} (number of failures)", 80))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.grid(False, axis="y")
-    legend(ax, {label: {"color": colour, "linewidth": 6} for label, colour in colours.items()})
-    return ax
+    by, sizes = table.columns[0], table.drop_duplicates(table.columns[0])
+    counts = ", ".join(f"{n:,} ({key})" for key, n in zip(sizes[by], sizes["of"], strict=True))
+    return style.interval_plot(
+        table.rename(columns={by: (hue := "arm" if by == "arm" else "group")}),
+        by="category",
+        hue=hue,
+        ax=ax,
+        label="Share of the failures read, with its 95% interval",
+        title=f"Primary cause by {by}",
+        caption=f"Failures read: {counts}.",
+        limits=(-0.02, 1.02),
+        percent=True,
+    )
 
 
-def caveat(found: Attributions) -> str:
-    """How far this attributor's word goes."""
-    if found.judge == RULES:
-        return (
-            "The rules show that something happened in a failed episode, not that the failure came of it, and they "
-            "cannot see a wrong decision. For the rest, name a model as `judge`."
-        )
-    return "A quotation shows that the judge read the step, not that it is right. Score it against labels, below."
+def _table(frame: pd.DataFrame) -> Markup:
+    return tables.table(frame, **tidy(frame, _HEADINGS))
+
+
+def _occurring(shares: pd.DataFrame) -> pd.DataFrame:
+    return shares[(shares["failures"] > 0) | (shares["also"] > 0)] if len(shares) else shares
+
+
+@looks.view.register
+def _view(report: FailureReport) -> Markup:
+    return looks.card(report, ("Table", _table(_occurring(report.table))))
+
+
+@looks.figure.register
+def _figure(report: FailureReport, ax: Axes | None = None, *, by: str = "arm") -> Axes | None:
+    shares = report.shares(by)
+    return looks.nothing_to_draw(shares.sentence) if isinstance(shares, Missing) else category_shares(shares, ax=ax)
+
+
+@looks.sections.register
+def _sections(report: FailureReport, *, episode: str | None = None) -> dict[str, Callable[[], object]]:
+    def shares(by: str) -> None:
+        if isinstance(table := report.shares(by), Missing):
+            not_computed(f"by {by}", table.sentence)
+        else:
+            present(category_shares(table))
+            estimates(_occurring(table), f"Causes by {by}", headings=_HEADINGS, folded=True)
+
+    def ranking(name: str, caption: str) -> None:
+        if isinstance(table := getattr(report, name), Missing):
+            not_computed(name, table.sentence)
+        else:
+            estimates(table, caption, most=_MOST, headings=_HEADINGS, folded=name != "errors")
+
+    return {
+        "findings": lambda: show.findings(report.findings),
+        **{f"by {by}": partial(shares, by) for by in ("arm", "domain", "length")},
+        "tasks": partial(ranking, "tasks", "Tasks, by their number of failures"),
+        "tools": partial(ranking, "tools", "Tools, and how often each erred or was called"),
+        "errors": partial(ranking, "errors", "Tool errors in failures, with ids and numbers as #"),
+        "contrasts": partial(ranking, "contrasts", "Failures beside a success at the same task"),
+        "examples": lambda: trajectory.examples(report.found, episode),
+        "viewer": lambda: display(*filter(None, [trajectory.viewer(report.found)])),
+    }
+
+
+@looks.view.register
+def _accuracy(result: AttributionAccuracy) -> Markup:
+    caption, score = "The label by row, and the attribution by column.", result.score
+    labelled = score.pairs["label_category"].notna().any()
+    confusion = tables.table(score.confusion(), caption=caption, index=True) if labelled else ""
+    return looks.card(result, ("Table", _table(result.table)), ("Confusion matrix", confusion))
+
+
+@looks.figure.register
+def _accuracy_figure(result: AttributionAccuracy, ax: Axes | None = None) -> Axes:
+    label = "Share of the labelled failures, with its 95% interval"
+    return style.interval_plot(result.table, by="measure", ax=ax, label=label, limits=(-0.02, 1.02), percent=True)
+
+
+@looks.view.register
+def _agreement(result: AttributionAgreement) -> Markup:
+    return looks.card(result, ("Table", _table(result.table)))
+
+
+@looks.figure.register
+def _agreement_figure(result: AttributionAgreement, ax: Axes | None = None) -> Axes:
+    label = "Cohen's kappa, with its 95% interval"
+    return style.interval_plot(result.table, by="between", value="kappa", ax=ax, label=label, zero=True)
 
 
 def label_score(score: LabelScore) -> None:
-    show.answer(score.sentence)
-    show.notes(score.notes, "warning")
-    estimates(score.table)
-    if score.pairs["label_category"].notna().any():
-        show.table(score.confusion(), caption="The label by row, and the attribution by column.", index=True)
+    display(AttributionAccuracy(score))
 
 
 class BlindLabels:
@@ -76,27 +149,21 @@ class BlindLabels:
 
     def __init__(self, found: Attributions, folder: Path | None = None, *, size: int = 30, seed: int = 0) -> None:
         self.found, self.items = found, blind_sample(found, size, seed)
+        self._size, self._seed = size, seed
         self.folder = folder or default_folder(found.episodes, "labels")
         self.book = LabelBook(BLIND, dict.fromkeys(self.items, self.folder))
 
     def widget(self) -> Labelling | None:
         def page(item: str) -> str:
-            return blind_html(self.found.trajectory(self.items[item]))
+            return trajectory.blind_html(self.found.trajectory(self.items[item]))
 
         def steps(item: str) -> list[tuple[str, int]]:
-            trajectory = self.found.episodes.trajectory(self.items[item])
-            return [(str(n), n) for n in range(trajectory.first_own_step, step_numbers(trajectory.messages)[-1] + 1)]
+            episode = self.found.episodes.trajectory(self.items[item])
+            return [(str(n), n) for n in range(episode.first_own_step, step_numbers(episode.messages)[-1] + 1)]
 
-        kinds = [(show.printable(f"{n}: {text}" if text else n), n) for n, text in self.found.categories.items()]
+        kinds = [(printable(f"{n}: {text}" if text else n), n) for n, text in self.found.categories.items()]
         questions = [Question("Primary category", kinds), Question("First failing step", steps)]
         return Labelling(self.book, page, questions) if self.items else None
 
     def show_agreement(self) -> None:
-        labels = self.book.read()
-        if not labels.votes:
-            where = f"Labels are saved in {shown(self.folder)}."
-            show.box(f"None of the {len(self.items):,} sampled failures is labelled yet. {where}")
-            return
-        disputed = f" {len(labels.disputed()):,} are disputed, and have no final label." if labels.disputed() else ""
-        caption = f"{len(labels.votes):,} of {len(self.items):,} sampled failures are labelled.{disputed}"
-        estimates(blind_agreement(self.found, labels, self.items), caption)
+        display(attribution_agreement(self.found, self.folder, size=self._size, seed=self._seed))

@@ -42,6 +42,7 @@ _FORMATS: dict[str, Callable[[float, int], str]] = {
     "percent": lambda value, _: f"{_decimals(100 * value, 1)}%",
     "pp": lambda value, _: f"{_decimals(100 * value, 1, '+')} pp",
     "signed": lambda value, digits: _decimals(value, digits, "+"),
+    "tenths": lambda value, _: f"{value:,.1f}",
     "count": lambda value, _: f"{value:,.0f}",
 }
 

@@ -1,79 +1,72 @@
 """One episode, step by step. Everything from the log is shown as text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets
 import pandas as pd
+from markupsafe import Markup
 
+from lhc_core._util.text import printable
 from lhc_core.analysis.causes import contrasts
 from lhc_core.display import show
+from lhc_core.display.templating import render
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.prompt import facts
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.store.episodes import Trajectory
 
 _FOLDED = 1500  # characters of a message that are shown before "the rest"
-_TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;font-family:monospace;font-size:.9em;line-height:1.3"
 
 
-def steps_html(trajectory: Trajectory, *, step: int | None = None, quotation: str | None = None) -> str:
-    """Every step, folded but for `step` if one is given. Those before it share a fold, so the view opens at it."""
-    events: dict[int, list[str]] = {}
-    for word, items in (("Disturbance", trajectory.disturbances), ("Context dropped", trajectory.dropped_context)):
-        for event in items:
-            events.setdefault(event["step"], []).append(f"{word}: {event.get('detail') or event.get('kind', '')}")
-    blocks = [
-        _step(
-            number,
-            list(group),
-            events.get(number, []),
-            quotation if number == step else None,
-            focus=step,
-            blamed=bool(quotation),
-        )
-        for number, group in groupby(passages(trajectory), key=lambda passage: passage.step)
-    ]
-    if step and step > 3:
-        blocks[: step - 1] = [_fold(f"Steps 1 to {step - 1}", "".join(blocks[: step - 1]))]
-    return "".join(blocks)
+class _Text(NamedTuple):
+    before: str
+    quoted: str
+    after: str
+    rest: str  # folded
 
 
-def _fold(title: str, body: str, *, is_open: bool = False, edge: str = "#ccc") -> str:
-    frame = f"border-left:3px solid {edge};padding-left:.6em;margin:.2em 0"
-    summary = f'<summary style="cursor:pointer;display:list-item">{show.escape(title)}</summary>'
-    return f'<details{" open" if is_open else ""} style="{frame}">{summary}{body}</details>'
+class _Step(NamedTuple):
+    title: str
+    events: list[str]
+    messages: list[tuple[Passage, _Text]]
+    is_open: bool
+    blamed: bool
 
 
-def _step(
-    number: int, texts: list[Passage], events: list[str], quotation: str | None, *, focus: int | None, blamed: bool
-) -> str:
-    gist = " ".join(next((p for p in texts if p.by_agent), texts[0]).text[:300].split())[:90]
-    flag = " [tool error]" if any(p.is_error for p in texts) else ""
-    body = "".join(f"<div><i>{show.escape(event)}</i></div>" for event in events)
-    for passage in texts:
-        body += f"<div><b>{show.escape(passage.speaker)}</b> (message {passage.message})</div>"
-        body += _message(passage.text, quotation)
-    return _fold(
-        f"Step {number}{flag}: {gist}",
-        body,
-        is_open=focus in (None, number),
-        edge="#c0392b" if blamed and focus == number else "#ccc",
-    )
-
-
-def _message(text: str, quotation: str | None) -> str:
-    """A long message is folded, never cut; the fold begins after the quotation."""
+def _split(text: str, quotation: str | None = None) -> _Text:
+    """The fold begins after the quotation."""
     match = re.search(r"\s+".join(map(re.escape, quotation.split())), text) if quotation else None
     start, end = match.span() if match else (0, 0)
     cut = max(_FOLDED, end + 200)
-    marked = f'<span style="background:#ffe58f;color:#000">{show.escape(text[start:end])}</span>' if match else ""
-    head = f'<div style="{_TEXT}">{show.escape(text[:start])}{marked}{show.escape(text[end:cut])}</div>'
-    rest = f'<div style="{_TEXT}">{show.escape(text[cut:])}</div>'
-    return head + (_fold(f"{len(text) - cut:,} more characters", rest) if text[cut:] else "")
+    return _Text(text[:start], text[start:end], text[end:cut], text[cut:])
+
+
+def _steps(trajectory: Trajectory, focus: int | None = None, quotation: str | None = None) -> Iterator[_Step]:
+    kinds = {"Disturbance": trajectory.disturbances, "Context dropped": trajectory.dropped_context}
+    for number, group in groupby(passages(trajectory), key=lambda passage: passage.step):
+        texts, quoted = list(group), quotation if number == focus else None
+        gist = " ".join(next((p for p in texts if p.by_agent), texts[0]).text[:300].split())
+        gist = gist if len(gist) <= 80 else f"{gist[:79]}…"
+        flag = " [tool error]" if any(p.is_error for p in texts) else ""
+        events = [
+            f"{kind}: {event.get('detail') or event.get('kind', '')}"
+            for kind, items in kinds.items()
+            for event in items
+            if event["step"] == number
+        ]
+        messages = [(passage, _split(passage.text, quoted)) for passage in texts]
+        yield _Step(f"Step {number}{flag}: {gist}", events, messages, focus in (None, number), bool(quoted))
+
+
+def steps_html(trajectory: Trajectory, *, step: int | None = None, quotation: str | None = None, **more: Any) -> Markup:
+    """Every step, folded but for `step` if one is given. `more` is for the optional parts of the template."""
+    parts = dict.fromkeys(["verdict", "known", "expected", "success"]) | more
+    earlier = step - 1 if step and step > 3 else 0
+    return render("trajectory", steps=list(_steps(trajectory, step, quotation)), earlier=earlier, **parts)
 
 
 def _verdict(row: Mapping[str, Any]) -> str:
@@ -83,28 +76,24 @@ def _verdict(row: Mapping[str, Any]) -> str:
     return f"{row['id']}: {row['category']}{also}, at step {row['step']}. {row['reason']}"
 
 
-def failure_html(found: Attributions, row: Mapping[str, Any], success: str | None = None) -> str:
+def failure_html(found: Attributions, row: Mapping[str, Any], success: str | None = None) -> Markup:
     """A failure, open at its failing step (or else its last), and a success at the same task if there is one."""
     trajectory = found.trajectory(row["id"])
-    step = passages(trajectory)[-1].step if pd.isna(row["step"]) else int(row["step"])
-    parts = [
-        f"<p><b>{show.escape(_verdict(row))}</b></p>",
-        steps_html(trajectory, step=step, quotation=row["quotation"]),
-    ]
-    if trajectory.expected:
-        parts.append(_fold("What success needed", _message(trajectory.expected, None)))
-    if success:
-        parts.append(
-            _fold(f"For contrast, a success: {success}", steps_html(found.trajectory(success)), edge="#029e73")
-        )
-    return "".join(parts)
+    return steps_html(
+        trajectory,
+        step=passages(trajectory)[-1].step if pd.isna(row["step"]) else int(row["step"]),
+        quotation=row["quotation"],
+        verdict=_verdict(row),
+        expected=trajectory.expected and _split(trajectory.expected),
+        success=success,
+        success_steps=success and list(_steps(found.trajectory(success))),
+    )
 
 
-def blind_html(trajectory: Trajectory) -> str:
+def blind_html(trajectory: Trajectory) -> Markup:
     """What a model judge would see, for a person to label: no arm, no verdict, and no injected disturbance."""
     known = facts(trajectory, None)
-    steps = steps_html(replace(trajectory, disturbances=[]))
-    return (_fold("What the harness knew", _message(known, None), is_open=True) if known else "") + steps
+    return steps_html(replace(trajectory, disturbances=[]), known=known and _split(known))
 
 
 def _viewable(found: Attributions) -> tuple[list[dict[str, Any]], dict[str, str]]:
@@ -127,7 +116,7 @@ def examples(found: Attributions, episode: str | None = None) -> None:
     for row in chosen:
         show.markup(failure_html(found, row, successes.get(row["id"])), _verdict(row))
     if not chosen:
-        show.box("No failed episode has messages to show.")
+        show.quiet("No failed episode has messages to show.")
 
 
 def viewer(found: Attributions) -> ipywidgets.Widget | None:
@@ -136,11 +125,11 @@ def viewer(found: Attributions) -> ipywidgets.Widget | None:
     if not rows:
         return None
     kinds = [row["category"] or row["status"] for row in rows]
-    kind = ipywidgets.Dropdown(options=[("all", None), *((show.printable(k), k) for k in dict.fromkeys(kinds))])
+    kind = ipywidgets.Dropdown(options=[("all", None), *((printable(k), k) for k in dict.fromkeys(kinds))])
     which, page = ipywidgets.Dropdown(layout={"width": "40em"}), ipywidgets.HTML()
 
     def choose(_: object = None) -> None:
-        which.options = [(show.printable(row["id"]), n) for n, row in enumerate(rows) if kind.value in (None, kinds[n])]
+        which.options = [(printable(row["id"]), n) for n, row in enumerate(rows) if kind.value in (None, kinds[n])]
         which.index = 0
         draw()
 

@@ -5,17 +5,22 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, cast
+
+import pandas as pd
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import read_text
 from lhc_core._util.hashing import file_digest
 from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.missing import Missing
+from lhc_core.analysis.table import Table
 from lhc_core.journal import evidence, figures, index, parameters, provenance, summary
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
 from lhc_core.journal.recomputing import Arguments
+from lhc_core.judging.attribution import Attributions
 from lhc_core.store import entries
 from lhc_core.store.entries import README, RECORD, SEAL, EntryRecord, Evidence, Figure, Reference
 from lhc_core.store.jsonl import new_id, now
@@ -80,25 +85,28 @@ class Entry:
         return self._load("load_episodes", runs, options)
 
     def uses(self, source: Any, *, may_change: bool = False) -> Any:
-        """Record an input: a path, which comes back absolute, or a loaded run, which comes back as it is.
+        """Record an input: a path, which comes back absolute, or a loaded run or None, which come back as they are.
 
         With `may_change`, a later edit (a trial added to a study) is noted by `lhc verify` and does not fail it.
         """
         return self._note(source, "input", may_change)
 
     def wrote(self, source: Any) -> Any:
-        """Record an output: a run that this notebook generated or judged, or a path."""
+        """Record an output: a run that this notebook generated or judged, attributions, or a path."""
         return self._note(source, "output", False)
 
     def compute(self, name: str, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
         """Call `function`, record its result as the headline figure `name`, and return that result.
 
         `lhc verify` computes it again if it is an analysis of the workbench, given whole runs, `Path`s and JSON values.
+        A `Missing` result is no figure.
         """
         result = function(*args, **kwargs)
-        if self._is_sealed():
-            return result
         called = getattr(function, "__name__", "function")
+        if type(result) is pd.DataFrame and figures.analysis(called) is function:
+            result = cast(T, Table.of(result).__finalize__(result))
+        if isinstance(result, Missing) or self._is_sealed():
+            return result
         obstacles = [] if figures.analysis(called) is function else [f"{called} is not one of the workbench's analyses"]
         try:
             value = plain(result)
@@ -181,6 +189,11 @@ class Entry:
         return run
 
     def _note(self, source: Any, role: evidence.Role, may_change: bool) -> Any:
+        if source is None:
+            return None
+        if isinstance(source, Attributions):
+            self._note(source.folder, "input" if source.dry_run else role, may_change)
+            return source
         if hasattr(source, "sources"):
             if not self._is_sealed():
                 for each in source.sources:
@@ -231,9 +244,9 @@ def write_entry(
     refers_to: Iterable[tuple[str, Path]] = (),
 ) -> Path:
     """Write and seal an entry that has no notebook, such as a lock. `refers_to` pairs a relation with an entry."""
-    inputs = [evidence.of_path(Path(path).absolute(), "input") for path in uses]
+    used = [evidence.of_path(Path(path).absolute(), "input") for path in uses]
     entry = Entry.create(kind, kind, {"note": note})
-    for item in inputs:
+    for item in used:
         entry._add(item)
     for relation, folder in refers_to:
         entry.refer(relation, folder)

@@ -103,17 +103,21 @@ class Analysis(NamedTuple):
 
 # An entry can come from a stranger, so it names one of these or none. Each only reads its arguments.
 ANALYSES = {
+    "attribution_accuracy": Analysis("failure_report", 2),
+    "attribution_agreement": Analysis("failure_report", 2),
     "audit": Analysis("audit.checks", 2),
     "audit_episodes": Analysis("reliability.lengths", 2),
     "beats_all": Analysis("ranking", 2),
     "break_levels": Analysis("horizon", 2),
     "compare": Analysis("comparison", 2, r"\.(delta|mean_a|mean_b)"),
     "decide": Analysis("gates.verdicts", 2),
+    "failure_report": Analysis("failure_report", 2),
     "failure_shares": Analysis("causes", 2),
     "flip_report": Analysis("flip_report", 1),
     "flips": Analysis("flips", 2),
     "floor_report": Analysis("sensitivity", 1),
     "horizon_leaderboard": Analysis("horizon", 2),
+    "horizon_report": Analysis("horizon_report", 2),
     "judge_agreement": Analysis("judge_panel", 2),
     "judge_checks": Analysis("flip_report", 1),
     "judge_stability": Analysis("judge_panel", 2),

@@ -16,6 +16,8 @@ from lhc_core._util.hashing import digest
 from lhc_core.journal import evidence, figures
 from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
+from lhc_core.judging.attribution import Attributions, attribute, read_attributions
+from lhc_core.judging.attribution.results import RULES
 from lhc_core.store.entries import EntryRecord, Evidence, Figure, check_relative
 from lhc_core.store.run import Run
 
@@ -72,6 +74,8 @@ class Recomputer:
             return value
         if "$file" in value:
             return root / self._record["evidence"][value["$file"]["evidence"][0]]["path"]
+        if "$attributions" in value:
+            return _attributions(**self._decode(value["$attributions"], root))
         if "$run" in value:
             run = self.load({key: item for key, item in value["$run"].items() if key != "judge"})
             return run.judged_by(value["$run"]["judge"]) if value["$run"]["judge"] else run
@@ -89,6 +93,13 @@ class Recomputer:
                 run = replace(run, sources=sources)
             self._runs[digest(how)] = run
         return self._runs[digest(how)]
+
+
+def _attributions(data: Any, folder: Path | None, judge: str, sample: int | None, seed: int) -> Attributions:
+    """From what `folder` stores, or else by the rules. No model is called."""
+    if folder is None:
+        return attribute(data, RULES, sample=sample, seed=seed)
+    return read_attributions(data, folder, judge=judge, sample=sample, seed=seed)
 
 
 Recipe = dict[str, Any]  # how to load a run again
@@ -113,6 +124,11 @@ class Arguments:
             if recipe := self._recipe_of(value):
                 return {"$run": {**recipe, "judge": getattr(value, "judge", None)}}
             obstacles.append("its run is not what loading the stored files gives")
+        elif isinstance(value, Attributions) and (value.folder or value.judge == RULES):
+            given = {name: getattr(value, name) for name in ("data", "folder", "judge", "sample", "seed")}
+            return {"$attributions": self.encode(given, obstacles)}
+        elif isinstance(value, Attributions):
+            obstacles.append("its judge has stored no attributions")
         elif isinstance(value, Path):
             return {"$file": {"evidence": [self._add(evidence.of_path(value.absolute(), "input"))]}}
         elif isinstance(value, dict) and all(isinstance(key, str) and not key.startswith("$") for key in value):

@@ -1,19 +1,24 @@
 """The steps of a notebook that make requests or read its parameters, each recorded in its entry."""
 
-from collections.abc import Iterable, Mapping
+import inspect
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import lhc_core as lhc
-from lhc_core._util.errors import LhcError
+from lhc_core._util import workspace
+from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.workspace import StrPath
+from lhc_core.agents.plugins import Plugin
 from lhc_core.analysis.decomposition import served_alike
 from lhc_core.analysis.followups import control_study, restart_study
 from lhc_core.analysis.gates.plans import read_plan
 from lhc_core.analysis.gates.roles import fill_roles
 from lhc_core.analysis.gates.verdicts import Verdict
 from lhc_core.analysis.selection import choose_pair
+from lhc_core.importers.episodes import load_episodes
 from lhc_core.journal.entry import Entry
 from lhc_core.store.run import Run
 from lhc_core.study import Study
@@ -23,6 +28,17 @@ Arms = dict[str, str | None]  # by role
 
 def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
     return [paths] if isinstance(paths, str | Path) else list(paths)
+
+
+def own_function(given: Any, field: str) -> Callable[..., Any] | None:
+    """A function of the user's: itself, or `module:name` for a file at the workspace's root or an installed module."""
+    if given is None or callable(given):
+        return given
+    try:
+        return Plugin(str(given), workspace.root()).load()
+    except LhcError as error:
+        remedy = "Write it like my_file:my_function, with my_file.py at the workspace's root."
+        raise LhcError(error.problem, field=field, remedy=remedy) from None
 
 
 class NotebookEntry(Entry):
@@ -39,6 +55,28 @@ class NotebookEntry(Entry):
     def plan(self, plan: str | None) -> Path | None:
         """The file of a plan that is given by its path or its name."""
         return read_plan(plan).file if plan else None
+
+    def function(self, given: Any, field: str = "function") -> Callable[..., Any] | None:
+        """The function that the parameter `field` names as `module:name`."""
+        return own_function(given, field)
+
+    def load_logs(self, runs: StrPath | Iterable[StrPath], options: Mapping[str, Any] | None = None) -> Any:
+        """The episodes in `runs`, or the coherence run if it is one. `options` is a notebook's `load_options`."""
+        if not isinstance(options or {}, Mapping):
+            raise LhcError(f"is {options!r}", field="load_options", remedy='Write it like {"threshold": 0.9}.')
+        options = dict(options or {})
+        known = [p.name for p in inspect.signature(load_episodes).parameters.values() if p.kind == p.KEYWORD_ONLY]
+        for name in options.keys() - set(known):
+            raise LhcError(f"{name!r} is not an option", field="load_options", remedy=suggest(name, known))
+        if isinstance(options.get("outcomes"), str):
+            options["outcomes"] = self.path(options["outcomes"])
+        if "mapping" in options:
+            options["mapping"] = own_function(options["mapping"], "mapping")
+        episodes = self.load_episodes(runs, **options)
+        if options or any(source.judge is None for source in episodes.sources):  # only responses have a judge
+            return episodes
+        with warnings.catch_warnings(action="ignore"):  # they have just been given
+            return self.load(runs)
 
     def sweep(self, study: StrPath, *, out: StrPath | None = None) -> Run:
         """`lhc.sweep`, recording the study, the files that it names, and the run."""
@@ -106,3 +144,6 @@ class NotebookEntry(Entry):
         roles = fill_roles(run, read_plan(plan), given) if plan else given
         files = [self.path(path) for path in _listed(audits)]
         return self.compute("verdict", lhc.decide, run, *filter(None, [self.plan(plan)]), roles=roles, audits=files)
+
+
+load = NotebookEntry.load_logs  # released notebooks call it so

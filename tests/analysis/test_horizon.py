@@ -10,7 +10,7 @@ import yaml
 
 import lhc_core as lhc
 from lhc_core.analysis.horizon import break_level, break_levels, horizon_leaderboard, success_by_level
-from lhc_core.display import horizon_summary
+from lhc_core.analysis.horizon_report import lead_line
 from tests.support.agents import OracleAgent, agent_study
 from tests.support.notebooks import REPO, assert_verifies, make_workspace, run_notebook
 
@@ -103,7 +103,7 @@ def test_the_leaderboard_weighs_domains_equally_and_ranks_only_complete_arms():
     assert board["arm"].tolist() == ["a", "b", "c"]
     assert board["average"].tolist()[:2] == pytest.approx([1, 0.25]) and math.isnan(board["average"][2])
     assert 0 < board["behind_low"][1] < 0.75 < board["behind_high"][1]
-    assert horizon_summary.lead_line(board) == "These results do not show that a is ahead of c."
+    assert lead_line(board) == "These results do not show that a is ahead of c."
 
 
 def test_a_lead_that_rests_on_missing_scores_or_unknown_serving_is_not_claimed():

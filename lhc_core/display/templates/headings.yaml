@@ -1,5 +1,5 @@
 # What people read in place of a column's name: a heading, or [heading, format].
-# A format is percent (0.5 is 50.0%), pp (+50.0 pp), signed (+0.500), count (1,234) or words (a stored value, see below).
+# A format is percent (0.5 is 50.0%), pp (+50.0 pp), signed (+0.500), count (1,234), tenths (0.5) or words (a stored value, see below).
 # A column that is not here is headed by its name, with spaces. `x_low` and `x_high` are shown as one interval.
 columns:
   a: Arm a
@@ -17,6 +17,14 @@ columns:
   prompt_tokens: [Prompt (tokens), count]
   completion_tokens: [Completion (tokens), count]
   usage_not_reported: Replies without a token count
+  average: [Mean success, percent]
+  success: [Success, percent]
+  behind: [First − this arm, pp]
+  gds: [Subtasks done (GDS), percent]
+  h_star: [H* (steps), tenths]
+  oracle_steps: [Oracle's steps, tenths]
+  earliest: Earliest possible
+  latest: Latest possible
   median_seconds: Median latency (s)
   metric: [Metric, words]
   dimension: [Metric, words]

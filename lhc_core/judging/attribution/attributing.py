@@ -79,11 +79,12 @@ def attribute(
     episodes, clean = by_gap(data), redactor(redact)
     chosen = failures(episodes, sample, seed)
     names = readable(episodes, chosen)
+    given: dict[str, Any] = {"data": data, "sample": sample, "seed": seed, "dry_run": dry_run}
     if not isinstance(spec := read_judge(judge), Endpoint):
         _refuse_for_rules(categories=categories, budget=budget)
         records = {name: rules.attribute_by_rules(episodes.trajectory(name), clean) for name in names}
         folder = None if out is None or dry_run else _store_rules(episodes, records, user_path(out))
-        return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder)
+        return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder, **given)
 
     if isinstance(concurrency, bool) or not isinstance(concurrency, int) or concurrency < 1:
         raise LhcError(f"is {concurrency!r}", field="concurrency", remedy="Give a whole number, 1 or more.")
@@ -109,7 +110,9 @@ def attribute(
             write_identity(store, "judges", name, identity)
             stage.run(Unit(JUDGE, spec, jobs, concurrency, identity), store, progress=progress)
     kept = path if store and name in read_identities(store, "judges") else None
-    return Attributions(tabulate(episodes, chosen, stage.records), episodes, name, kinds, clean, kept, estimate)
+    return Attributions(
+        tabulate(episodes, chosen, stage.records), episodes, name, kinds, clean, kept, estimate, **given
+    )
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -65,6 +65,11 @@ class Attributions:
     redact: Redact
     folder: Path | None = None
     estimate: str | None = None  # what the call was about to spend, in words
+    _: KW_ONLY
+    data: Episodes | Run | None = None  # this and the next three as they were given
+    sample: int | None = None
+    seed: int = 0
+    dry_run: bool = False
 
     def trajectory(self, episode: str) -> Trajectory:
         """An episode as the judge saw it: redacted."""
@@ -158,6 +163,7 @@ def read_attributions(
         if name in stored and stored[name]["episode_hash"] == content_hash(episodes.trajectory(name))
     }
     categories = judges[judge].get("categories", CATEGORIES)
+    rows = tabulate(episodes, chosen, records)
     return Attributions(
-        tabulate(episodes, chosen, records), episodes, judge, categories, redactor(redact), store.folder
+        rows, episodes, judge, categories, redactor(redact), store.folder, data=data, sample=sample, seed=seed
     )

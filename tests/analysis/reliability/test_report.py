@@ -229,7 +229,7 @@ def test_blind_labels_give_kappa_and_die_with_a_changed_episode():
         widget.start.click()
         for episode_id in blind.items.values():
             assert "Open it." in widget.sheet.value
-            assert not any(word in widget.sheet.value for word in ("secret", "planning error", "#c0392b"))
+            assert not any(word in widget.sheet.value for word in ("secret", "planning error", 'lhc-blamed"'))
             widget.answers[0].value, widget.answers[1].value = given[episode_id]
             widget.save.click()
     table = blind_agreement(blind.found, blind.book.read(), blind.items)
