@@ -146,4 +146,6 @@ class NotebookEntry(Entry):
         return self.compute("verdict", lhc.decide, run, *filter(None, [self.plan(plan)]), roles=roles, audits=files)
 
 
-load = NotebookEntry.load_logs  # released notebooks call it so
+def load(entry: NotebookEntry, runs: Any, options: Mapping[str, Any] | None) -> Any:
+    """As released notebooks call it."""
+    return entry.load_logs(runs, options)
