@@ -67,7 +67,7 @@ class FlipReport(Result):
         counts = self.flips.card
         if not self.comparison:
             return Card.of(counts.headline, self.findings, counts.next_step)
-        card = self.comparison.card
+        card = self.comparison.card.heeding(self.findings, self.flips.arms)
         label = f"{card.label}: {self.comparison.verdict.replace('_', ' ')}"
         step = card.next_step if card.trust == "no" else counts.next_step
         return replace(card, headline=counts.headline, label=label, next_step=step)
@@ -91,8 +91,8 @@ def flip_report(
     Sides that are left out are the candidate and its base, or else two gaps, trials or judges. Sides that name no
     gap get `gap`, by default the hardest.
 
-    >>> lhc.flip_report(lhc.load("results/example")).flips.names
-    ('smol-360m', 'smol-135m')
+    >>> lhc.flip_report(lhc.load("results/example"), "smol-360m", "smol-135m").scope["gap"]
+    'current'
     """
     select(checked_run(run), category=category, metric=metric)  # says so if there is no such thing
     if sides := default_sides(run, left, right, gap=gap):
@@ -141,12 +141,14 @@ def judge_checks(
     category: str | None = None,
     metric: str = "score",
     plan: StrPath | None = None,
-) -> JudgeReport:
+) -> JudgeReport | Missing:
     """The judge against itself and the run's other judges, and the verdict (and the `plan`'s action) under each.
 
     It calls no model: `lhc.rejudge` adds the judgements. A `gap` that the arms do not share gives way to one they do.
     """
-    pair = choose_pair(checked_run(run), candidate, base)
+    if not isinstance(checked_run(run), Run):
+        return Missing("Episodes have no judge of responses to check.")
+    pair = choose_pair(run, candidate, base)
     shared = shared_scores(run, pair or ())
     verdicts: JudgeVerdicts | Missing = Missing("No two models are scored on the same tasks.")
     if pair and len(shared):

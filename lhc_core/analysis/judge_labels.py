@@ -11,6 +11,7 @@ from lhc_core._util import workspace
 from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.findings import as_frame
+from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import checked_run, retraction_line
 from lhc_core.stats.agreement import Kappa, MissRate, cohen_kappa, confusion, miss_rate
@@ -86,9 +87,10 @@ class LabelAgreement(Result):
         return {"kappa": self.table.to_dict("records"), "confusion": counts, "miss_rate": self.misses._asdict()}
 
 
-def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | None = None) -> LabelAgreement:
+def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | None = None) -> LabelAgreement | Missing:
     """How far the judge agrees with the labels in the run's folder and in `folder`, and labellers with each other."""
-    run = checked_run(run, judge)
+    if not isinstance(run := checked_run(run, judge), Run):
+        return Missing("Episodes have no labelled responses.")
     labels = labels_of(run, [folder] if folder else [])
     judged, clusters = _judged(run, labels), run.attempts.set_index("id")["cluster"]
     both = judged.join(labels.agreed().add_prefix("label_"), how="inner")

@@ -58,13 +58,16 @@ class MatchedInference(Result):
     def card(self) -> Card:
         if not self.whole:
             return Card("Nothing to compare", "no", self.sentence, "Run two models on the same tasks and gap.")
-        card = self.comparison.card
+        pair = [self.comparison.a, self.comparison.b]
+        card = self.comparison.card.heeding(audit(self.run, arms=pair) if self.matched else self.findings, pair)
         if self.matched:
-            whole = f"before matching, {self.whole.a} − {self.whole.b} was {words.number(self.whole.delta)}"
-            alike = served_alike(self.run, self.matched.a, self.matched.b)
-            return replace(card, headline=f"{'Served alike. ' * alike}{card.headline}", label=f"{card.label}; {whole}")
-        if served_alike(self.run, self.whole.a, self.whole.b):
-            return replace(card, headline=f"Served alike. {card.headline}")
+            whole = f"unmatched, {self.whole.a} − {self.whole.b} = {words.number(self.whole.delta)}"
+            reason = card.reason or f"The control, {self.matched.b}, removes the difference in serving."
+            card = replace(card, label=f"{card.label}; {whole}", reason=reason)
+        if served_alike(self.run, *pair):
+            return replace(card, headline=f"{card.headline}, served alike")
+        if self.matched:
+            return card
         return replace(
             card,
             headline="The difference cannot be put down to the weights",

@@ -1,7 +1,8 @@
 """What every analysis returns: computed values that can say, tabulate and draw themselves."""
 
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -38,6 +39,15 @@ class Card:
             return cls(headline, "yes", "", next_step, **drawn)
         trust, step = ("no", worst.remedy) if worst.critical else ("caution", next_step)
         return cls(headline, trust, worst.evidence, step or next_step, **drawn)  # type: ignore[arg-type]
+
+    def heeding(self, findings: pd.DataFrame, arms: Collection[str]) -> "Card":
+        """Not trusted if a critical finding is about `arms` alone, and with caution if it is about others too."""
+        critical = [finding for finding in from_frame(findings) if finding.critical]
+        if self.trust != "no" and (own := [finding for finding in critical if set(finding.arms) <= set(arms)]):
+            return replace(self, trust="no", reason=own[0].evidence, next_step=own[0].remedy or self.next_step)
+        if self.trust == "yes" and critical:
+            return replace(self, trust="caution", reason=f"Elsewhere in this run: {critical[0].evidence}")
+        return self
 
 
 class Result:

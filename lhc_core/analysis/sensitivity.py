@@ -18,7 +18,7 @@ from lhc_core.analysis.gates.verdicts import decide
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.parser_floor import parser_floor
 from lhc_core.analysis.result import Card, Result
-from lhc_core.analysis.selection import checked_run, main_gap, shared_scores
+from lhc_core.analysis.selection import checked_run, choose_pair, main_gap, shared_scores
 from lhc_core.analysis.table import Table
 from lhc_core.store.attempts import Attempts
 from lhc_core.store.run import Run
@@ -72,10 +72,11 @@ def power_report(
     """What the run's tasks could detect between the plan's candidate and base, from the spread of their differences.
 
     >>> lhc.power_report(lhc.load("results/example"), "two-arm", effect=0.2).comparison.n
-    24
+    6
     """
-    known = read_plan(plan) if plan else decide(run, roles=roles).plan
-    cast = known.cast(roles or fill_roles(checked_run(run), known, {}))
+    found = dict(zip(("candidate", "base"), choose_pair(checked_run(run)) or (), strict=False))
+    known = read_plan(plan) if plan else decide(run, roles=roles or found).plan
+    cast = known.cast(roles or fill_roles(run, known, {}))
     pair = [cast[role] for role in plan_power.main_pair(known)]
     shared = shared_scores(run, pair)
     comparison = compare(run, *pair, gap=main_gap(shared)) if shared["task"].nunique() > 1 else None

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from lhc_core._util.errors import LhcError
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import audit
@@ -96,8 +97,7 @@ class SweepSummary(Result):
 
     @cached_property
     def settings(self) -> Table:
-        headings = {"": "Setting", **{arm: arm for arm in self.run.arms}}
-        return Table.of(identities(self.run), caption="What is recorded of each arm.", headings=headings)
+        return identities(self.run)
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -112,7 +112,7 @@ class SweepSummary(Result):
     @cached_property
     def card(self) -> Card:
         if self.comparison:
-            card = self.comparison.card
+            card = self.comparison.card.heeding(self.findings, [self.comparison.a, self.comparison.b])
         elif not len(scored := self.board[self.board["tasks"] > 0]):
             card = Card.of("No response has a score", self.findings, "Fix the missing scores, and run again.")
             return replace(card, trust="no")
@@ -148,7 +148,11 @@ def sweep_summary(run: Run, *, gap: str | None = None, metric: str | None = None
     >>> lhc.sweep_summary(lhc.load("results/example")).comparison.verdict
     'not_measurably_different'
     """
-    rows = select(checked_run(run), gap=gap, metric=metric or "score")
+    if not isinstance(checked_run(run), Run):
+        raise LhcError(
+            "holds episodes, not responses", field="run", remedy="Use lhc.compare or lhc.reliability_report."
+        )
+    rows = select(run, gap=gap, metric=metric or "score")
     return SweepSummary(run, gap or main_gap(rows), metric_of(metric) if metric else headline_metric(rows))
 
 
@@ -205,7 +209,7 @@ def usage(run: Run) -> pd.DataFrame:
     return table.reset_index()
 
 
-def identities(run: Run) -> pd.DataFrame:
+def identities(run: Run) -> Table:
     """What is recorded of each arm, a column for each."""
 
     def text(value: object) -> str:
@@ -214,4 +218,7 @@ def identities(run: Run) -> pd.DataFrame:
         return "none" if value is None else str(value)
 
     rows = [[key, *(text(arm.get(key, "unknown")) for arm in run.arms.values())] for key in IDENTITY_FIELDS]
-    return pd.DataFrame(rows, columns=["", *run.arms])
+    headings = {"": "Setting", **{arm: arm for arm in run.arms}}
+    return Table.of(
+        pd.DataFrame(rows, columns=list(headings)), caption="What is recorded of each arm.", headings=headings
+    )

@@ -162,10 +162,10 @@ class Explorer(widgets.VBox):
 
 
 def explore(result: FlipReport) -> Explorer | None:
-    """The explorer, open at the sides of a `lhc.flip_report`. None if it has no two sides."""
-    if not isinstance(found := result.flips, Flips):
+    """The explorer, open at the sides of a `lhc.flip_report`. None without two sides of responses."""
+    if not (isinstance(found := result.flips, Flips) and isinstance(result.run, Run)):
         return None
-    return Explorer(result.run, found.left, found.right, category=result.category, metric=result.metric)  # type: ignore[arg-type]
+    return Explorer(result.run, found.left, found.right, category=result.category, metric=result.metric)
 
 
 def _pickers(run: Run, left: Side, right: Side) -> tuple[dict[str, widgets.Dropdown], dict[str, widgets.Dropdown]]:
@@ -187,9 +187,9 @@ def _dropdown(name: str, options: list[tuple[str, Any]], value: Any) -> widgets.
     return widgets.Dropdown(options=options, value=value, layout=layout).add_class(f"lhc-{name}")
 
 
-def _caption(text: str, side: str = "") -> widgets.HTML:
-    return widgets.HTML(styled(part("title", text, side=side)), layout={"flex": "0 0 4.5em"})
+def _caption(text: str) -> widgets.HTML:
+    return widgets.HTML(styled(part("title", text)), layout={"flex": "0 0 4.5em"})
 
 
 def _side_row(name: str, pickers: dict[str, widgets.Dropdown]) -> widgets.HBox:
-    return widgets.HBox([_caption(name, name.lower()), *(pickers[aspect] for aspect in ASPECTS if aspect in pickers)])
+    return widgets.HBox([_caption(name), *(pickers[aspect] for aspect in ASPECTS if aspect in pickers)])

@@ -16,13 +16,9 @@ from lhc_core.display import looks, show, style
 from lhc_core.display.spreadsheet import write_csv
 from lhc_core.display.task_page import TaskPages
 from lhc_core.display.templating import part
+from lhc_core.store.run import Run
 
 _SHADES = {"holds": "0.15", "unreplicated": "0.5", "noise": "0.78"}
-
-
-@looks.view.register
-def _(result: FlipReport) -> str:
-    return looks.card(result)
 
 
 @looks.figure.register
@@ -36,6 +32,7 @@ def _(found: Flips, ax: Axes | None = None, *, most: int = 30) -> Axes | None:
     ax = style.axes(ax, height=1.5 + 0.22 * len(rows))
     ax.barh(range(len(rows)), rows["delta"], color=rows["kind"].map(_SHADES))
     ax.set_yticks(range(len(rows)), [style.label(place(found, n)) for n in rows.index], fontsize="small")
+    ax.locator_params(axis="x", nbins=6)
     ax.axvline(0, color="0.4", linewidth=1)
     ax.grid(False, axis="y")
     change = f"{found.names[0]} − {found.names[1]}, in {found.metric.replace('_', '-')}"
@@ -100,6 +97,8 @@ def tables(found: Flips, *, most: int = 25) -> None:
 
 def largest(found: Flips, *, most: int = 5) -> None:
     """The largest flips in full, those that hold before the rest. All but the first are folded."""
+    if not isinstance(found.run, Run):
+        return show.quiet("These are episodes: read them in the failure_attribution notebook's viewer.")
     pages, kinds = TaskPages(found.run), found.table["kind"]
     chosen = [n for kind in ("holds", "unreplicated", "noise") for n in kinds.index[kinds == kind]][:most]
     for n in chosen:

@@ -26,8 +26,8 @@ def label_responses(
     run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None, labeller: str = ""
 ) -> Labelling | None:
     """The blind labelling widget over a sample of responses. None when the run holds no whole response to read."""
-    book = label_book(run, sample=sample, seed=seed, folder=folder)
-    if not book.homes:
+    book = label_book(run, sample=sample, seed=seed, folder=folder) if isinstance(run, Run) else None
+    if book is None or not book.homes:
         show.quiet("There is nothing to label: these files hold no whole response with its task.")
         return None
     if set(run.responses["task"]) - run.tasks.keys():

@@ -91,11 +91,12 @@ def text(result: Any) -> str:
 
 @singledispatch
 def figure(result: Any, ax: Axes | None = None, **options: Any) -> Axes | None:
-    """By default, the intervals of the result's table if it has some; else the one of its card."""
+    """By default, the intervals of the result's table if it has more than its card; else that one."""
     table, shown = result.table, result.card
     value = next((name for name in ("estimate", "delta", "mean") if name in table), None)
-    if value and len(table) and {"low", "high"} <= set(table):
-        options = {"by": table.columns[0], "value": value, "zero": value == "delta", **options}
+    if value and len(table) > (shown.interval is not None) and {"low", "high"} <= set(table):
+        look = {"title": shown.headline, "label": f"{tables.heading(value)[0].lower()}, with its interval"}
+        options = {"by": table.columns[0], "value": value, "zero": value == "delta", **look, **options}
         return interval_plot(table, ax=ax, **options)
     if shown.interval is None or math.isnan(shown.interval.estimate):
         return nothing_to_draw(shown.headline)

@@ -10,11 +10,6 @@ from lhc_core.display import looks, style
 _SOURCES = {"var_task": "between tasks", "var_trial": "between whole trials", "var_residual": "sampling noise"}
 
 
-@looks.view.register
-def _(result: Replication) -> str:
-    return looks.card(result)
-
-
 @looks.figure.register
 def _(result: Replication, ax: Axes | None = None, *, kind: str = "trials") -> Axes | None:
     kinds = {

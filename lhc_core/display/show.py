@@ -8,6 +8,7 @@ from IPython.display import display
 from markupsafe import Markup
 
 from lhc_core._util.text import printable
+from lhc_core.analysis.table import Table
 from lhc_core.display import tables
 from lhc_core.display.templating import part, styled
 
@@ -67,5 +68,6 @@ def findings(found: pd.DataFrame) -> None:
 
 def table(frame: pd.DataFrame, *, caption: str = "", digits: int = 3, index: bool = False, **look: Any) -> None:
     """A whole table. A missing value is a dash, never a zero."""
-    look = {"caption": caption, "digits": digits, "index": index, "most": None, "level": None, **look}
+    own = {"headings": frame.look.get("headings")} if isinstance(frame, Table) else {}
+    look = {"caption": caption, "digits": digits, "index": index, "most": None, "level": None, **own, **look}
     markup(tables.table(frame, **look), tables.text(frame, **look))

@@ -16,11 +16,6 @@ from lhc_core.display.style import axes, interval_plot, label, titled, wrapped
 from lhc_core.store.run import Run
 
 
-@looks.view.register
-def _(result: SweepSummary) -> str:
-    return looks.card(result)
-
-
 @looks.figure.register
 def _(result: SweepSummary, ax: Axes | None = None, *, kind: str = "arm") -> Axes | None:
     kinds = {"arm": _arms, "gap": _gaps, "category": _categories, "metric": _metrics, "task": _tasks, "tokens": _tokens}

@@ -28,7 +28,7 @@ def words(value: object) -> str:
 def heading(column: object, headings: Mapping[str, Heading] | None = None) -> tuple[str, str]:
     """A column's heading and the name of its format."""
     name = " ".join(map(str, column)).strip() if isinstance(column, tuple) else str(column)
-    spaced = name.replace("_", " ")
+    spaced = name.replace("_", " ") if name.isidentifier() else name  # "arm my_model" holds a user's name
     found = {**_vocabulary()["columns"], **(headings or {})}.get(name, spaced[:1].upper() + spaced[1:])
     return (found, "") if isinstance(found, str) else (found[0], found[1])
 
@@ -81,7 +81,8 @@ def _columns(
 ) -> list[_Column]:
     frame = pd.DataFrame(frame.reset_index() if index else frame).drop(columns=list(hide), errors="ignore")
     lows = [name for name in frame.columns if isinstance(name, str) and name.rpartition("_")[2] == "low"]
-    highs = {low: high for low in lows if (high := low.removesuffix("low") + "high") in frame.columns}
+    unheaded = [name for name in frame.columns if name not in (headings or {})]  # an arm may be named "high"
+    highs = {low: high for low in lows if (high := low.removesuffix("low") + "high") in unheaded}
     columns, form = [], ""
     for name, values in frame.items():
         if name in highs:  # in the format of the estimate before it

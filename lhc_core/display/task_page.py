@@ -9,6 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from lhc_core.analysis.flip_sides import Pair
+from lhc_core.display.style import arm_colours
 from lhc_core.display.templating import part
 from lhc_core.display.word_diff import MOST_CHARACTERS, Span, differing
 from lhc_core.store.run import Run
@@ -76,7 +77,10 @@ class TaskPages:
             sides[gap] = "" if gap in sides or len(firsts) == 1 or not pair.gap else name
         gaps = [{"title": title, "text": text, "side": side} for (title, text), side in sides.items()]
         trials = [self._trial(a, b, highlight=highlight) for a, b in _facing(pair)]
-        return part("task.side_by_side", self._task(pair.task, next(iter(firsts.values())).id), gaps, names, trials)
+        arms = arm_colours(row.arm for row in firsts.values())
+        colours = list(arms.values()) if len(arms) == 2 else ["#888888"] * 2  # a colour always means an arm
+        task = self._task(pair.task, next(iter(firsts.values())).id)
+        return part("task.side_by_side", task, gaps, names, colours, trials)
 
     def _trial(self, a: Any, b: Any, *, highlight: bool) -> list[dict[str, Any] | None]:
         texts = [row.response.strip() if row and isinstance(row.response, str) else "" for row in (a, b)]
