@@ -171,7 +171,7 @@ class _Collection:
         rows, pools = name_episodes(rows, pool=pool, facts=facts, notes=self.notes)
         if not rows:
             raise LhcError("left out every record", field="mapping", remedy="Return a record, and None only to skip.")
-        logs = [log for log, *_ in (*self.logs, *self.passed_over.values())]
+        logs = [*(log for log, _, _ in self.logs), *(log for log, _ in self.passed_over.values())]
         only_tables = not loaded and all(log.format is tables.FORMAT for log, _, _ in self.logs)
         return Episodes(
             outcomes=_frame(rows),

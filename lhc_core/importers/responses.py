@@ -12,8 +12,8 @@ from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.importers.discovery import ACCEPTED, find, flatten
 from lhc_core.importers.facts import Facts, read_facts
+from lhc_core.importers.fields import named
 from lhc_core.importers.files import Alert, File, Format, OtherKind
-from lhc_core.importers.formats import json_records
 from lhc_core.importers.merging import merge
 from lhc_core.store import retractions
 from lhc_core.store.run import Run
@@ -67,7 +67,7 @@ def _read_paths(paths: Sequence[Path]) -> list[Run]:
                 raise
             own = []
         runs += own
-        passed += [] if own or known is json_records.FORMAT else [file.label for file in files.values()]
+        passed += [] if own else [file.label for file in files.values() if not _is_other_json(file)]
     read = {path for run in runs for source in run.sources for path in (source.path, *source.files)}
     for path, found in under.items():
         if read.isdisjoint(file.path.resolve() for file, _ in found):
@@ -80,6 +80,14 @@ def _read_paths(paths: Sequence[Path]) -> list[Run]:
         note = f"Passed over, as agent episodes or tables of something else: {', '.join(passed[:5])}{more}."
         runs[0] = replace(runs[0], notes=(*runs[0].notes, note))
     return runs
+
+
+def _is_other_json(file: File) -> bool:
+    """Settings and summaries lie beside most results, and are not worth a note."""
+    if file.suffix != ".json" or file.path.is_dir():
+        return False
+    keys = file.outline or {}
+    return not ("eval" in keys or named("success", keys) or named("messages", keys))
 
 
 def _with_retractions(run: Run) -> Run:

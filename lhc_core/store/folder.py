@@ -35,7 +35,7 @@ def read_run(folder: StrPath, lengths: Mapping[str, int] | None = None) -> Run:
         raise LhcError(
             f"holds a run of kind {store.header['kind']!r}, not coherence responses",
             file=folder,
-            remedy="Open agent episodes with lhc.load_episodes.",
+            remedy="Open it with lhc.load.",
         )
     with own_records(folder):
         return _assemble(store)

@@ -46,6 +46,9 @@ def _places(table: Table, options: Options) -> Places:
         places["task"] = "task"  # otherwise, beside an id, it is the name of the benchmark
     if "success" in places and ("score" not in places or "success" in chosen):
         places["score"] = places["success"]
+    for field in (field for field in (*CELL, "score", "success") if field in places):
+        if len(twins := [cell for cell in table.header.cells if folded(cell) == folded(places[field])]) > 1:
+            raise _ambiguous(table, field, twins)
     return places
 
 
@@ -91,17 +94,23 @@ def _outcomes(table: Table, column: str) -> list[Any]:
 
 def _totals(rows: list[Record]) -> list[int]:
     """The rows that are named like a total, and do hold the sum or the mean of their arm's other scores."""
-    scored = [(index, row) for index, row in enumerate(rows) if isinstance(row.get("score"), float)]
-    suspects = {index: row for index, row in scored if folded(row.get("task", "")) in _TOTALS}
-    scores = defaultdict(list)
-    for index, row in scored:
-        scores[row.get("arm")] += [] if index in suspects else [row["score"]]
-    return [
-        index
-        for index, row in suspects.items()
-        if len(others := scores[row.get("arm")]) > 1
-        and any(math.isclose(row["score"], sum(others) / n, abs_tol=0.005) for n in (1, len(others)))
-    ]
+    scores: dict[Any, list[float]] = defaultdict(list)
+    suspects: dict[str, list[int]] = defaultdict(list)
+    for index, row in enumerate(rows):
+        if isinstance(row.get("score"), float) and folded(row.get("task", "")) in _TOTALS:
+            suspects[row["task"]].append(index)
+        elif isinstance(row.get("score"), float):
+            scores[row.get("arm")].append(row["score"])
+
+    def adds_up(row: Record) -> bool:
+        others = scores[row.get("arm")]
+        return any(math.isclose(row["score"], sum(others) / n, abs_tol=0.005) for n in (1, len(others) or 1))
+
+    def proven(own: list[Record]) -> bool:
+        """A task may be called "sum", and its 0 or 1 may add up by chance."""
+        return all(map(adds_up, own)) and any(row["score"] not in (0, 1, *scores[row.get("arm")]) for row in own)
+
+    return [index for found in suspects.values() if proven([rows[n] for n in found]) for index in found]
 
 
 def _records(file: File, options: Options) -> Records:
@@ -124,47 +133,51 @@ def _records(file: File, options: Options) -> Records:
     if header is None:
         raise OtherKind("is empty", file=file.label, remedy="Check the path.")
     table = read_table(text, header, file.label, strict=False)
-    rows = table.rows if options.mapped else _episodes(table, options)
+    rows = table.rows if options.mapped else (_typed if options.joined else _episodes)(table, options)
     broken = {line: BadRecord(problem) for line, problem in table.broken.items()}
     for line, row in sorted((dict(zip(table.lines, rows, strict=True)) | broken).items()):
         yield f"line {line}", row
 
 
-def _episodes(table: Table, options: Options) -> list[Any]:
-    rows: list[Any] = [dict(row) for row in table.rows]
-    meaning = {folded(name): field for field in _TEXTS for name in ALIASES[field].in_tables}
-    meaning |= {folded(name): field for field, names in NAMES.items() for name in names}
-    meaning |= {folded(name): field for field, name in options.columns.items()}
+def _meanings(options: Options) -> dict[str, str]:
+    """By folded header, the field that the record reader will take it for."""
+    meanings = {folded(name): field for field in _TEXTS for name in ALIASES[field].in_tables}
+    meanings |= {folded(name): field for field, names in NAMES.items() for name in names}
+    return meanings | {folded(name): field for field, name in options.columns.items()}
+
+
+def _typed(table: Table, options: Options) -> list[Any]:
+    """The rows, with columns of numbers as numbers. A word among a field's numbers is its own row's fault."""
+    meanings, numbers = _meanings(options), {}
     for column in table.columns:
-        values = None
-        if (field := meaning.get(folded(column))) in _NUMBERS:
-            values = table.numbers(column)  # a word among them is left for its own row to answer for
-        elif field is None:
+        if meanings.get(folded(column)) in _NUMBERS:
+            numbers[column] = table.numbers(column)
+        elif folded(column) not in meanings:
             with suppress(LhcError):
-                values = table.numbers(column)
-        if values and (field or not any(isinstance(value, str) for value in values)):
-            for row, value in zip(rows, values, strict=True):
-                row[column] = value
-    if options.joined:
-        return rows
-    places = _places(table, options)
-    doubtful = {field for field, column in places.items() if meaning.get(folded(column)) != field}
-    if "trial" in doubtful and not _is_key(table, places):
-        del places["trial"]
+                if not any(isinstance(value, str) for value in table.numbers(column)):
+                    numbers[column] = table.numbers(column)
+    return [row | {column: values[n] for column, values in numbers.items()} for n, row in enumerate(table.rows)]
+
+
+def _episodes(table: Table, options: Options) -> list[Any]:
+    """The rows, with `_values` put where the record reader will look first."""
+    rows, places, meanings = _typed(table, options), _places(table, options), _meanings(options)
+    doubtful = {field for field, column in places.items() if meanings.get(folded(column)) != field}
+    for field in ("trial", "task"):  # or one episode would replace another
+        if field in doubtful and "trial" in places and not _is_key(table, places):
+            del places[field]
     if "arm" in doubtful and (options.arm or (places["arm"] == "system" and "messages" in places)):
         del places["arm"]
     if "success" in doubtful:
         options.notes.append(f"success was read from {places['success']!r}.")
     if "correctness" in places and places.get("success") == "score" and options.threshold is None:
         places["success"], doubtful = places["correctness"], doubtful | {"success"}
-    outranked = named("task", table.columns) if places.get("task") == "task" else []
     keys = {field: field if field in doubtful | {"gap"} else column for field, column in places.items()}
-    for row, values in zip(rows, shared := _values(table, places), strict=True):
-        for column in outranked:
-            if folded(column) in map(folded, NAMES["task"]) and column not in options.columns.values():
-                del row[column]
+    unused = {column for column in table.columns if meanings.get(folded(column)) == "task" == places.get("task")}
+    for index, values in enumerate(shared := _values(table, places)):
         own = {field: value for field, value in values.items() if field != "score" or keys[field] != keys["success"]}
-        row |= {keys.get(field, field): value for field, value in own.items()}
+        rows[index] = {column: value for column, value in rows[index].items() if column not in unused}
+        rows[index] |= {keys.get(field, field): value for field, value in own.items()}
     for index in _totals(shared):
         rows[index] = BadRecord("is a total of the other rows")
     return rows
@@ -234,19 +247,20 @@ def _no_header(text: str, file: File) -> OtherKind:
 
 
 def _refuse_rivals(table: Table, places: Places) -> None:
-    """Our own name wins over an alias. Two equally good names are refused, unless they come to the same."""
-    for field in {*CELL, "score", "judge"} & places.keys():
-        own = folded(places[field])
-        tier = [field] if own == field else next((t for t in ALIASES[field] if own in map(folded, t)), [own])
-        rivals = [cell for cell in table.header.cells if folded(cell) in map(folded, tier) and folded(cell) != field]
-        rivals = rivals if own != field else [cell for cell in table.header.cells if folded(cell) == field]
-        columns = [column for column in table.columns if folded(column) in map(folded, rivals)]
-        kinds = {len({row[column] for row in table.rows}) for column in columns}
-        alike = kinds == {len({tuple(row[column] for column in columns) for row in table.rows})}
-        if len(rivals) > 1 and (field == "score" or len(set(columns)) < len(columns) or not alike):
-            problem = f"{' and '.join(map(repr, rivals))} could each be the {field} column"
-            remedy = f"Give the name {field!r} to the right one only."
-            raise LhcError(problem, file=table.path, field=f"line {table.header.line}", remedy=remedy)
+    """Our own name wins over an alias. Two equally good aliases are refused, unless they name the same things."""
+    for field in (field for field in (*CELL, "score") if folded(places.get(field, field)) != field):
+        tier = next((names for names in ALIASES[field] if folded(places[field]) in map(folded, names)), ())
+        rivals = [column for column in table.columns if folded(column) in map(folded, tier) and column != field]
+        together = len({tuple(row[column] for column in rivals) for row in table.rows})
+        alike = all(len({row[column] for row in table.rows}) == together for column in rivals)
+        if len(rivals) > 1 and (field == "score" or not alike):
+            raise _ambiguous(table, field, rivals)
+
+
+def _ambiguous(table: Table, field: str, columns: list[str]) -> LhcError:
+    problem = f"{' and '.join(map(repr, columns))} could each be the {field} column"
+    remedy = f"Give the name {field!r} to the right one only."
+    return LhcError(problem, file=table.path, field=f"line {table.header.line}", remedy=remedy)
 
 
 def _responses(table: Table, places: Places, values: list[Record]) -> list[Record]:
@@ -290,7 +304,7 @@ def _set_statuses(table: Table, values: list[Record], rows: list[Record]) -> lis
     """Other harnesses often write 0 for a request that failed. It is a missing score, and the user is told."""
     dropped = "their requests failed, so they count as missing scores."
     kept = "their status says that they were not scored. Blank the score to leave them out."
-    lines = defaultdict(list)
+    lines: dict[str, list[int]] = defaultdict(list)
     for line, cells, given, row in zip(table.lines, table.rows, values, rows, strict=True):
         stated = given.get("status") or cells.get("status", "").lower()
         row["status"], row["error"] = stated if stated in MISSING_SCORES else "unscored", given.get("error") or None
