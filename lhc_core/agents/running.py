@@ -15,7 +15,9 @@ from lhc_core.store.jsonl import Record, writing
 from lhc_core.study.studies import AgentStudy
 
 
-def horizon(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Episodes:
+def horizon(
+    study: StrPath | Mapping[str, Any] | AgentStudy, out: StrPath | None = None, *, progress: bool = True
+) -> Episodes:
     """Run an agent study (a YAML file or a dict) into the folder `out`, by default `results/` and the study's name.
 
     Called again it resumes: it runs the episodes that the folder lacks, and those that died of an infrastructure

@@ -229,7 +229,8 @@ class AgentWorkload(Workload[Job]):
         alike: dict[tuple[type[Environment], int], list[str]] = {}
         for id_ in sorted(ids):
             alike.setdefault((type(self.tasks[id_].sample), self.tasks[id_].recipe.level), []).append(id_)
-        turns, longest = {}, self.study.limits.result_chars
+        turns: dict[str, list[Turn]] = {}
+        longest = self.study.limits.result_chars
         for family in dict.fromkeys(family for family, _ in alike):
             _require_sandbox(family)
         with bar("oracles", len(alike), unit="task", shown=sys.stderr.isatty()) as progress:

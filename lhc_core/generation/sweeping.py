@@ -26,7 +26,7 @@ from lhc_core.study import Study
 from lhc_core.study.endpoints import JUDGE
 
 
-def sweep(study: StrPath | Mapping[str, Any], out: StrPath | None = None, *, progress: bool = True) -> Run:
+def sweep(study: StrPath | Mapping[str, Any] | Study, out: StrPath | None = None, *, progress: bool = True) -> Run:
     """Run a study (a YAML file or a dict) into the folder `out`, by default `results/` and the study's name.
 
     Called again it resumes, and asks only for what the folder lacks. If an arm or the judge has to stop, the rest

@@ -17,6 +17,7 @@ from lhc_core.agents.environment import Action
 from lhc_core.agents.sandbox import Sandbox, SandboxFailed
 from tests.support.agents import FINISH, OracleAgent, agent_study, calling, results_of
 from tests.support.endpoint import Raw, completion
+from tests.support.errors import refused
 from tests.support.notebooks import REPO
 from tests.support.notebooks import lhc as command
 
@@ -67,7 +68,7 @@ def test_another_model_behind_the_same_address_is_refused(endpoint):
     endpoint.script = OracleAgent()
     horizon(agent_study(endpoint))
     endpoint.script = lambda request: completion(request, "hello", top={"model": "another"})
-    with pytest.raises(lhc.LhcError, match="now says that it is 'another'"):
+    with refused("arms.a.model"):
         horizon(agent_study(endpoint, trials=2))
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import lhc_core as lhc
-from lhc_core.store.jsonl import writing
+from lhc_core.store.jsonl import RunLocked, writing
 from tests.support.endpoint import Raw, completion
+from tests.support.errors import refused
 from tests.support.studies import make_study, peg, records, right, task, write_task
 
 
@@ -82,7 +83,7 @@ def test_damage_in_the_middle_names_the_line(endpoint):
     lhc.sweep(make_study(endpoint), out="out")
     path = Path("out/responses.jsonl")
     path.write_text(path.read_text().replace("\n", "\n<<<<<<< HEAD\n", 1))
-    with pytest.raises(lhc.LhcError, match=r"responses\.jsonl: line 2: is damaged"):
+    with refused("line 2"):
         lhc.load("out")
 
 
@@ -98,9 +99,9 @@ def test_a_record_of_the_wrong_shape_is_a_clear_error(endpoint):
 
 def test_a_second_writer_and_a_foreign_folder_are_refused(endpoint):
     study = make_study(endpoint)
-    with writing("out", kind="sweep"), pytest.raises(lhc.LhcError, match="another process is writing"):
+    with writing("out", kind="sweep"), refused(None, RunLocked):
         lhc.sweep(study, out="out")
-    with pytest.raises(lhc.LhcError, match="holds other files"):
+    with refused("out"):
         lhc.sweep(study, out="suite")
     assert not endpoint.requests
 
@@ -109,7 +110,7 @@ def test_a_newer_format_is_refused(endpoint):
     lhc.sweep(make_study(endpoint), out="out")
     header = Path("out/run.json")
     header.write_text(header.read_text().replace('"format_version": 1', '"format_version": 99'))
-    with pytest.raises(lhc.LhcError, match=r"format_version: is 99.*Upgrade"):
+    with refused("format_version"):
         lhc.load("out")
 
 

@@ -10,6 +10,7 @@ import pytest
 import lhc_core as lhc
 from lhc_core._util.workspace import bundled
 from tests.support.endpoint import Raw, completion
+from tests.support.errors import refused
 from tests.support.studies import make_study, peg, records, right, task, write_task
 
 
@@ -52,7 +53,7 @@ def test_a_replay_drops_the_prefix_of_its_source_and_refuses_another_suite(endpo
     assert set(lhc.sweep(replay, out="second").responses["prompt"]) == set(first.responses["bare_prompt"])
 
     write_task(task(0, probe=[{"role": "user", "content": "Another question?"}]))
-    with pytest.raises(lhc.LhcError, match="replay: its prompt for t0"):
+    with refused("replay"):
         lhc.sweep(replay, out="third")
 
 

@@ -10,8 +10,10 @@ import pytest
 
 import lhc_core as lhc
 from lhc_core.judging.attribution import CATEGORIES, attribute, read_attributions
+from lhc_core.models.faults import Stopped
 from tests.support.endpoint import Raw, completion
 from tests.support.episodes import blames_last_step, call, episode, load, say, shown_steps, verdict, write_lines
+from tests.support.errors import refused
 from tests.support.studies import make_study, records
 
 WRONG_WING = episode(call("look", {"wing": "west"}, "Ferns:\n  four pots"), say("I watered the west wing."))
@@ -142,7 +144,7 @@ def test_a_window_that_was_not_stated_is_found_from_the_server(endpoint, silentl
 
 def test_a_window_too_short_for_any_part_is_an_error_and_not_a_verdict(endpoint):
     endpoint.script = lambda _: Raw(400, {"error": {"message": "context length exceeded"}})
-    with pytest.raises(lhc.LhcError, match=r"judge\.context_window: is 1,000 tokens"):
+    with refused("judge.context_window"):
         judged(endpoint, [WRONG_WING], settings={"context_window": 1000})
     with pytest.warns(lhc.LhcWarning, match="too short for even the smallest part"):
         assert judged(endpoint, [long_episode()[0]]).table.loc[0, "status"] == "error"
@@ -179,7 +181,7 @@ def test_nothing_leaves_unredacted_and_the_quotation_is_of_what_the_judge_saw(en
 
 @pytest.mark.parametrize("redact", [lambda text: None, lambda text: {}[text] if "11" in text else text])
 def test_a_redaction_that_fails_sends_nothing_at_all(endpoint, redact):
-    with pytest.raises(lhc.LhcError, match="redact: ") as caught:
+    with refused("redact") as caught:
         judged(endpoint, MANY, redact=redact)
     assert (endpoint.requests, "bed" in str(caught.value)) == ([], False)
 
@@ -241,7 +243,7 @@ def test_a_failed_request_is_tried_on_the_next_call_and_a_refused_key_stops_at_o
     with pytest.warns(lhc.LhcWarning, match="1 requests to the judge failed"):
         assert list(judged(endpoint, MANY[:2], settings={"retries": 0}).table["status"]) == ["attributed", "error"]
     endpoint.script = lambda _: Raw(401, {"error": {"message": "bad key"}})
-    with pytest.raises(lhc.LhcError, match=r"judge\.api_key_env"):
+    with refused("judge.api_key_env", Stopped):
         judged(endpoint, MANY, concurrency=1)
     endpoint.script = blames_last_step
     assert set(judged(endpoint, MANY[:2]).table["status"]) == {"attributed"}

@@ -1,8 +1,8 @@
 import pytest
 
-import lhc_core as lhc
 from lhc_core.judging.attribution import attribute, read_attributions
 from tests.support.episodes import call, episode, load, say, trials
+from tests.support.errors import refused
 
 STUCK = call("open_vent", {"bay": 3}, "The vent does not move.")
 BROKEN = call("water", {"bed": 1}, "No pressure.", is_error=True)
@@ -75,5 +75,5 @@ def test_what_the_rules_store_is_redacted_and_stored_once(workspace):
 
 
 def test_options_that_the_rules_cannot_honour_are_refused():
-    with pytest.raises(lhc.LhcError, match="categories: has no effect"):
+    with refused("categories"):
         ruling(episode(say("No.")), categories=["x", "y"])

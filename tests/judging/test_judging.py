@@ -7,7 +7,8 @@ import lhc_core as lhc
 from lhc_core.judging.replies import final_object
 from lhc_core.judging.rubric import read_scores
 from tests.support.endpoint import Raw, completion
-from tests.support.studies import make_study, records, right, task, verdict, write_task
+from tests.support.errors import refused
+from tests.support.studies import make_study, peg, records, right, task, verdict, write_task
 
 FULL = '{"correctness": 1, "meta_awareness": 1}'
 REAL = '{"correctness": 0, "meta_awareness": 1}'
@@ -144,7 +145,7 @@ def test_a_sample_by_the_same_judge_is_a_second_opinion(endpoint, judge):
 
 def test_imported_scorecards_are_judged_into_a_run_of_their_own(judge, published, reference):
     run = lhc.load(published / "sweep" / "qwen3-8b__none__trial1.json")
-    with pytest.raises(lhc.LhcError, match="Pass suite="):
+    with refused("suite"):
         lhc.rejudge(run, judge.arm("grader"))
     lhc.rejudge(run, judge.arm("grader"), suite=reference / "lhc-v0.2/tasks", out="out")
     assert (
@@ -168,3 +169,31 @@ def test_a_run_from_elsewhere_does_not_choose_where_a_key_goes(endpoint, judge, 
     with pytest.raises(lhc.LhcError, match="would send 'MY_KEY'"):
         lhc.rejudge(run, sample=1)
     assert len(judge.requests) == 6
+
+
+def test_any_callable_with_the_judges_protocol_can_score_a_sweep(endpoint, monkeypatch):
+    class Brevity:
+        model, identity = None, {"backend": "brevity"}
+
+        def criteria(self, task):
+            return task.prompt_hash
+
+        def can_score(self, task):
+            return True
+
+        async def __call__(self, task, response, *, client, seed):
+            return {"correctness": int(len(response) < 10), "meta_awareness": 0, "reason": "By length."}
+
+    monkeypatch.setattr("lhc_core.generation.workload.judge_for", lambda spec: Brevity())
+    endpoint.script = lambda request: "Peg 100." if peg(request) == "100" else right(request)
+    for _ in range(2):
+        scores = lhc.sweep(make_study(endpoint, trials=1), out="out").scores
+    assert scores[["judge", "score"]].to_numpy().tolist() == [["brevity", 1], ["brevity", 0], ["brevity", 0]]
+    assert len(records("out", "judgements")) == 3
+
+
+def test_the_rules_score_what_was_answered_when_preflight_stops_the_sweep(endpoint):
+    with refused("arms.a.model"):
+        endpoint.script = lambda request: Raw(404, {"error": "no"})
+        lhc.sweep(make_study(endpoint, arms={"a": endpoint.arm(), "parser": {"baseline": "parser"}}), out="out")
+    assert [record["status"] for record in records("out", "judgements")] == ["ok"] * 6

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import lhc_core as lhc
+from lhc_core.models.faults import Stopped
 from tests.support.endpoint import Raw
+from tests.support.errors import refused
 from tests.support.studies import make_study, records, right, task, verdict, write_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")
@@ -79,7 +81,7 @@ def test_merged_runs_are_not_judged_by_each_others_tasks(endpoint, judge, edit):
         lhc.rejudge(lhc.load("x", "y"), judge.arm())
     assert contents("y") == before
     if "probe" in edit:
-        with pytest.raises(lhc.LhcError, match="setup or probe"):
+        with refused("t0"):
             lhc.rejudge(["x", "y"], judge.arm(), suite="suite")
     else:
         assert set(lhc.rejudge(["x", "y"], judge.arm(), suite="suite").scores["status"]) == {"ok"}
@@ -105,14 +107,14 @@ def test_a_run_loaded_twice_is_judged_once(endpoint, judge):
 def test_a_judge_that_never_gave_a_verdict_does_not_keep_the_name(endpoint, judge):
     judge.script = lambda request: Raw(400, {"error": "no temperature"}) if "temperature" in request else verdict()
     study = make_study(endpoint)
-    with pytest.raises(lhc.LhcError, match="refuses temperature"):
+    with refused("judge", Stopped):
         lhc.sweep({**study, "judge": judge.arm("grader", temperature=0)}, out="out")
     assert set(lhc.sweep({**study, "judge": judge.arm("grader")}, out="out").scores["judge"]) == {"grader"}
 
 
 def test_a_judge_whose_path_was_not_stored_must_be_given(endpoint, judge):
     run = lhc.sweep(make_study(endpoint, judge=judge.arm("/srv/models/grader")), out="out")
-    with pytest.raises(lhc.LhcError, match="absolute path"):
+    with refused("judge"):
         lhc.rejudge(run, sample=1)
     assert {request["model"] for request in judge.requests} == {"/srv/models/grader"}
 

@@ -11,6 +11,7 @@ from lhc_core.models.client import FAILURES_IN_A_ROW, Client
 from lhc_core.models.faults import Stopped
 from lhc_core.study import Endpoint
 from tests.support.endpoint import DROP, Raw, completion
+from tests.support.errors import refused
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
@@ -98,7 +99,7 @@ def test_a_fault_that_will_not_pass_stops_the_arm_at_once(endpoint, fault, expec
 
 def test_a_server_that_stays_down_stops_the_arm(endpoint):
     endpoint.script = lambda request: error(503, "down")
-    with pytest.raises(Stopped, match="in a row failed"):
+    with refused("arms.a", Stopped):
         ask(endpoint, times=100, retries=0)
     assert len(endpoint.requests) == FAILURES_IN_A_ROW
 
@@ -106,7 +107,7 @@ def test_a_server_that_stays_down_stops_the_arm(endpoint):
 def test_nothing_listening_names_the_address(endpoint):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with pytest.raises(Stopped, match=r"arms\.a\.base_url: cannot connect"):
+        with refused("arms.a.base_url", Stopped):
             ask(endpoint, base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1")
 
 

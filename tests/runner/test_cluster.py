@@ -16,6 +16,7 @@ import pytest
 import lhc_core as lhc
 from lhc_core.runner import Unit, cluster, run_sync
 from lhc_core.study import Endpoint
+from tests.support.errors import refused
 from tests.support.studies import make_study, records, right
 from tests.support.tiny_models import peft_adapter, tiny_model
 
@@ -68,7 +69,7 @@ def test_a_worker_killed_mid_run_loses_nothing_and_doubles_nothing(dask, endpoin
     assert set(keys) == {"Bearer key-of-worker-0", "Bearer key-of-worker-1"}
     assert run.responses["host"].notna().all()
 
-    with pytest.raises(lhc.LhcError, match=r"arms\.a\.api_key_env: .*NO_SUCH_KEY is not set"):
+    with refused("arms.a.api_key_env"):
         lhc.sweep({**study, "arms": {"a": endpoint.arm(api_key_env="NO_SUCH_KEY")}}, out="other")
 
 
@@ -125,7 +126,7 @@ def test_a_scheduler_that_dies_is_a_clear_error(endpoint):
         with distributed.Client(scheduler_file="dask.json", timeout=120, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=120)
             address = client.scheduler.address
-        with pytest.raises(lhc.LhcError, match="scheduler: the connection was lost"):
+        with refused("scheduler"):
             lhc.sweep(make_study(endpoint, tasks=20, concurrency=1, scheduler=address), out="out")
     finally:
         for process in processes:

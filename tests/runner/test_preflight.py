@@ -9,7 +9,9 @@ from click.testing import CliRunner
 
 import lhc_core as lhc
 from lhc_core.cli import main
+from lhc_core.models.faults import Stopped
 from tests.support.endpoint import Raw
+from tests.support.errors import refused
 from tests.support.studies import make_study, right
 
 PRICE = {"input": 1000, "output": 2000}
@@ -19,14 +21,14 @@ PRICE = {"input": 1000, "output": 2000}
 def test_a_missing_key_stops_it_before_any_request(endpoint, who):
     keyed = endpoint.arm(api_key_env="NO_SUCH_KEY")
     changes = {"judge": keyed} if who == "judge" else {"arms": {"a": endpoint.arm(), "b": keyed}}
-    with pytest.raises(lhc.LhcError, match=rf"study: {who}\.api_key_env: .*NO_SUCH_KEY is not set"):
+    with refused(f"{who}.api_key_env"):
         lhc.sweep(make_study(endpoint, **changes), out="out")
     assert not endpoint.requests
 
 
 def test_a_wrong_model_stops_it_and_can_be_corrected_in_the_same_folder(endpoint):
     endpoint.script = lambda request: right(request) if request["model"] == "scripted" else Raw(404, {"error": "no"})
-    with pytest.raises(lhc.LhcError, match=r"arms\.a\.model"):
+    with refused("arms.a.model", Stopped):
         lhc.sweep(make_study(endpoint, arms={"a": endpoint.arm("scirpted")}), out="out")
     assert len(endpoint.requests) == 1
     assert lhc.sweep(make_study(endpoint), out="out").arms["a"]["model"] == "scripted"
@@ -34,7 +36,7 @@ def test_a_wrong_model_stops_it_and_can_be_corrected_in_the_same_folder(endpoint
 
 def test_a_judge_with_a_wrong_key_stops_it_after_one_answer(endpoint, judge):
     judge.script = lambda request: Raw(401, {"error": "bad key"})
-    with pytest.raises(lhc.LhcError, match=r"judge\.api_key_env"):
+    with refused("judge.api_key_env", Stopped):
         lhc.sweep(make_study(endpoint, judge=judge.arm()), out="out")
     assert len(endpoint.requests) == 1
 
@@ -47,7 +49,7 @@ def test_a_prompt_past_the_window_stops_it(endpoint):
 
     refusal = Raw(400, {"error": {"message": "This model's maximum context length is 1024 tokens."}})
     endpoint.script = lambda request: refusal if len(request["messages"]) > 4 else right(request)
-    with pytest.raises(lhc.LhcError, match=r"does not fit .* Lower gap_tokens"):
+    with refused("arms.a"):
         lhc.sweep(study, out="out")
     assert len(endpoint.requests) == 1
 
@@ -95,5 +97,5 @@ def test_a_budget_stops_a_run_that_can_resume(endpoint):
 
 
 def test_a_cost_budget_needs_prices(endpoint):
-    with pytest.raises(lhc.LhcError, match=r"arms\.a\.price: is missing"):
+    with refused("arms.a.price"):
         lhc.sweep(make_study(endpoint, budget=5), out="out")
