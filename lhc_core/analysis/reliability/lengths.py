@@ -113,19 +113,18 @@ def _ranges(cuts: list[float], lengths: pd.Series, *, whole: bool) -> list[str]:
 
 def audit_episodes(episodes: Episodes | Run, *, length: str | None = None, edges: Edges = None) -> pd.DataFrame:
     """`lhc.audit`, with the checks on the column that measures a task's length."""
-    of_lengths = _findings(episodes, length, edges) if isinstance(episodes, Episodes) else ()
-    return as_frame([*findings_of(checked_run(episodes)), *of_lengths])
+    return as_frame([*findings_of(checked_run(episodes)), *_findings(episodes, length, edges)])
 
 
-def _findings(episodes: Episodes, length: str | None, edges: Edges) -> Iterator[Finding]:
+def _findings(episodes: Data, length: str | None, edges: Edges) -> Iterator[Finding]:
     try:
         buckets = bucketed(episodes, length, edges)
     except MissingInput:  # each metric that needs a length says so in its own place
         return
-    arms = arms_of(episodes.outcomes)
-    if is_steps_taken(episodes.outcomes, buckets.column):
+    arms = arms_of(outcomes := outcomes_of(episodes))
+    if is_steps_taken(outcomes, buckets.column):
         remedy = f"Replace {buckets.column!r} by a length that is fixed beforehand: human minutes, H* or a bucket."
         yield Finding("length_is_steps", "warning", arms, STEPS_WARNING, remedy)
     if buckets.without:
-        evidence = f"{counted(buckets.without, 'episode')} of {len(episodes):,} have no {buckets.column}."
+        evidence = f"{counted(buckets.without, 'episode')} of {len(outcomes):,} have no {buckets.column}."
         yield Finding("missing_length", "warning", arms, evidence, "The figures by length leave them out.")

@@ -105,7 +105,7 @@ def reliability_report(
     rows = episodes.outcomes
     k, keys = max(2, usual_trials(rows)) if k is None else k, keys_of(rows)
     report = ReliabilityReport(k, {"window": window, "theta": theta, "delta": delta}, data=data, edges=edges)
-    report.gap = main_gap(rows[rows["status"] == "ok"]) if "gap" in keys else None
+    report.gap = main_gap(data.attempts.query("status == 'ok'")) if "gap" in keys else None
 
     def attempt(function: Callable[[], Any]) -> Any:
         try:
@@ -179,7 +179,7 @@ def _alarms_by_length(found: pd.DataFrame, buckets: Buckets) -> pd.DataFrame:
 def _rows(report: ReliabilityReport, name: str, arm: str | None = None) -> list[Row]:
     """A table's rows on the report's gap; or those of one arm that have a figure."""
     rows = report.tables[name].to_dict("records") if name in report.tables else []
-    rows = [row for row in rows if report.gap is None or row["gap"] == report.gap]
+    rows = [row for row in rows if report.gap is None or str(row.get("gap")) == report.gap]
     return rows if arm is None else [row for row in rows if row["arm"] == arm and row["tasks"]]
 
 
@@ -198,11 +198,8 @@ def _sentence(report: ReliabilityReport, rows: pd.DataFrame, unread: int) -> str
     for row in effects if len(effects) <= ARMS_IN_WORDS else ():
         if row["tasks"] > 1:
             found = Interval(row["estimate"], row["low"], row["high"], row["tasks"])
-            note = (
-                f"inconclusive, with {row['note']}"
-                if too_few(found.n) and row["verdict"] == "inconclusive"
-                else row["note"]
-            )
+            few = row["verdict"] == "inconclusive" and too_few(found.n)
+            note = f"inconclusive, with {few}" if few else row["note"]
             said.append(f"Task by task, {words.difference(row['arm'], row['other'], found, percent=True)}: {note}.")
     if report.gap is not None:
         said.append(f"The tables give {counted(rows['gap'].nunique(dropna=False) - 1, 'more gap')}.")

@@ -184,3 +184,11 @@ def test_a_table_gives_one_report_as_a_run_and_as_episodes():
     assert {"rdc", "vaf", "paired effect"} <= of_episodes.keys()
     for name, table in of_episodes.items():
         pd.testing.assert_frame_equal(of_run[name], table)
+
+
+def test_gaps_that_are_numbers_or_have_other_tasks_are_kept_apart_too():
+    short = [record | {"minutes": 2 + 58 * (record["task"] % 2)} for record in two_arms(8, "11", "11", gap=0)]
+    long = [record | {"task": f"u{record['task']}"} for record in two_arms(8, "00", "10", gap=4000)]
+    report = lhc.reliability_report(load(long + short))
+    assert report.tables["paired effect"].query("bucket == 'all'")["estimate"].tolist() == [0.5, 0]
+    assert (report.card.interval.estimate, "+50.0 pp" in report.sentence) == (0.5, True)
