@@ -194,7 +194,7 @@ class AttributionAgreement(Result):
     @cached_property
     def card(self) -> Card:
         row = self.table.iloc[-1]
-        interval = Interval(*row[["kappa", "low", "high"]].astype(float), row["failures"])
+        interval = Interval._make([*row[["kappa", "low", "high"]].astype(float), row["failures"]])
         kappa = "undefined" if pd.isna(interval.estimate) else f"{interval.estimate:.2f}"
         headline = f"Attributor against blind labels: kappa is {kappa} on {counted(row['failures'], 'failure')}"
         if row["note"]:

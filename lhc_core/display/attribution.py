@@ -56,6 +56,7 @@ def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """A table from `distribution`: each category's share of failures in each group, with its interval."""
     by, sizes = table.columns[0], table.drop_duplicates(table.columns[0])
     counts = ", ".join(f"{n:,} ({key})" for key, n in zip(sizes[by], sizes["of"], strict=True))
+    alone = " A point without an interval rests on one independent task." if table["low"].isna().any() else ""
     return style.interval_plot(
         table.rename(columns={by: (hue := "arm" if by == "arm" else "group")}),
         by="category",
@@ -63,7 +64,7 @@ def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax=ax,
         label="Share of the failures read, with its 95% interval",
         title=f"Primary cause by {by}",
-        caption=f"Failures read: {counts}.",
+        caption=f"Failures read: {counts}.{alone}",
         limits=(-0.02, 1.02),
         percent=True,
     )
@@ -100,15 +101,17 @@ def _sections(report: FailureReport, *, episode: str | None = None) -> dict[str,
     def ranking(name: str, caption: str) -> None:
         if isinstance(table := getattr(report, name), Missing):
             not_computed(name, table.sentence)
-        else:
-            estimates(table, caption, most=_MOST, headings=_HEADINGS, folded=name != "errors")
+            return
+        if name == "errors" and len(table):
+            estimates(table.loc[:4, :"share of successes"], "The most common tool errors", headings=_HEADINGS)
+        estimates(table, caption, most=_MOST, headings=_HEADINGS, folded=True)
 
     return {
         "findings": lambda: show.findings(report.findings),
         **{f"by {by}": partial(shares, by) for by in ("arm", "domain", "length")},
         "tasks": partial(ranking, "tasks", "Tasks, by their number of failures"),
         "tools": partial(ranking, "tools", "Tools, and how often each erred or was called"),
-        "errors": partial(ranking, "errors", "Tool errors in failures, with ids and numbers as #"),
+        "errors": partial(ranking, "errors", "Tool errors, each with an example (ids and numbers are #)"),
         "contrasts": partial(ranking, "contrasts", "Failures beside a success at the same task"),
         "examples": lambda: trajectory.examples(report.found, episode),
         "viewer": lambda: display(*filter(None, [trajectory.viewer(report.found)])),

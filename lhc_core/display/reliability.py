@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lhc_core._util.errors import LhcError
+from lhc_core._util.text import listed
 from lhc_core.analysis.reliability.report import ReliabilityReport
 from lhc_core.display import looks, show, style
 from lhc_core.display import tables as renderer
@@ -47,7 +48,7 @@ _TABLES = {  # the caption of each, and the heading and format of its estimate
     "pass^k": ("pass^{k}: all of {k} tries succeed", _PASS_K),
     "curve": ("pass^k and pass@k, on the tasks that have {k} scored trials", ("Share of tasks", "percent")),
     "pass@1 by length": ("pass@1 by {length}", _PASS_1),
-    "rdc": ("RDC: pass^{k} by {length}", _PASS_K),
+    "rdc": ("pass^{k} by {length} (RDC)", _PASS_K),
     "geometric baseline": ("pass@1 against the geometric baseline", _PASS_1),
     "gds": ("GDS over all tasks", _GDS),
     "gds by length": ("GDS by {length}", _GDS),
@@ -159,7 +160,7 @@ def tables(report: ReliabilityReport, captions: Mapping[str, str | None]) -> Non
             headings = {"estimate": (_worded(report, heading), form), **_OWN_HEADINGS.get(name, {})}
             estimates(report.tables[name], caption, headings=headings, folded=drawn or None)
     for reason, names in lacking.items():
-        not_computed("; ".join(names), reason)
+        not_computed(listed(names, most=2), reason)
 
 
 def repetition_curves(report: ReliabilityReport, *, ax: Axes | None = None) -> Axes:
@@ -182,8 +183,8 @@ def decay_curves(report: ReliabilityReport, table: str = "rdc", *, ax: Axes | No
     places = {name: n for n, name in enumerate(name for name in report.buckets if name in set(rows["bucket"]))}
     has_baseline = table == "pass@1 by length" and "geometric baseline" in report.tables
     caption = "Bars are 95% intervals." + " Dotted: the geometric baseline." * has_baseline
-    look = {"label": _worded(report, metric), "title": _worded(report, title), "caption": caption}
-    ax = curves(rows, rows["bucket"].map(places), ax, **look)
+    label, title = _worded(report, metric), _worded(report, title)
+    ax = curves(rows, rows["bucket"].map(places), ax, label=label, title=title, caption=caption)
     if has_baseline:
         longer = _table(report, "geometric baseline")
         starts = rows.assign(shift=shifts(rows["arm"], 0.06)).dropna(subset="estimate").drop_duplicates("arm")
@@ -282,6 +283,12 @@ def left_out(episodes: Episodes) -> None:
         show.quiet("Nothing: every record was read, and is a success or a failure.")
 
 
+def _episodes(report: ReliabilityReport) -> Episodes:
+    if report.data is None:
+        raise LhcError("this report does not hold its episodes", remedy="Make it with lhc.reliability_report.")
+    return as_episodes(report.data)
+
+
 def _figures(report: ReliabilityReport, episode: str | None) -> dict[str, tuple[str, Callable[..., Axes]]]:
     """Each kind of figure, with the table that it needs."""
     return {
@@ -290,7 +297,7 @@ def _figures(report: ReliabilityReport, episode: str | None) -> dict[str, tuple[
         "length": ("pass@1 by length", partial(decay_curves, report, "pass@1 by length")),
         "rdc": ("rdc", partial(decay_curves, report, "rdc")),
         "gds": ("gds by length", partial(decay_curves, report, "gds by length")),
-        "entropy": ("alarms", lambda ax: entropy_trace(as_episodes(report.data), report, episode, ax=ax)),
+        "entropy": ("alarms", lambda ax: entropy_trace(_episodes(report), report, episode, ax=ax)),
     }
 
 
@@ -335,5 +342,5 @@ def _sections(
         "pairs": partial(section, "paired effect", "rank inversions"),
         "domains": partial(section, *(name for name in _TABLES if "by domain" in name)),
         "meltdowns": meltdowns,
-        "left out": lambda: left_out(as_episodes(report.data)),
+        "left out": lambda: left_out(_episodes(report)),
     }
