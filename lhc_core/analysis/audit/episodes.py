@@ -45,7 +45,7 @@ def _tasks(scored: pd.DataFrame) -> Iterator[Finding]:
             "Name the field that holds it, like columns={'task': 'ticket_id'}.",
         )
     rows = attempts_of(scored)
-    arms, tasks, clusters = arms_of(rows), rows["task"].nunique(), rows["cluster"].nunique()
+    arms, tasks = arms_of(rows), rows["task"].nunique()
     if len(few := rows.groupby("arm", sort=False)["cluster"].nunique().loc[lambda n: n < FEWEST]):
         evidence = f"Too few tasks to support a rate: {listed(f'{arm} has {n}' for arm, n in few.items())}."
         yield Finding("underpowered", "warning", tuple(few.index), evidence, "Add tasks; more trials will not do.")
@@ -54,8 +54,8 @@ def _tasks(scored: pd.DataFrame) -> Iterator[Finding]:
         spans = listed(f"{arm} {least} to {most}" for arm, least, most in uneven.itertuples())
         remedy = "Every task weighs the same, and pass^k leaves out those with fewer than k."
         yield Finding("uneven_trials", "note", tuple(uneven.index), f"Tasks differ in scored trials ({spans}).", remedy)
-    if clusters < tasks:
-        evidence = f"The {tasks:,} tasks fall into {counted(clusters, 'cluster')} (base tasks, templates or families)."
+    if 0 < (clusters := rows.loc[rows["cluster"] != rows["task"], "cluster"].nunique()) < tasks:
+        evidence = f"Among the {tasks:,} tasks are {counted(clusters, 'cluster')} (base tasks, templates or families)."
         yield Finding("related_tasks", "note", arms, evidence, "Every interval keeps a cluster's tasks together.")
     named = scored.dropna(subset="task").assign(task_hash=rows["task_hash"])
     seen = named.groupby("task").agg(arms=("arm", "nunique"), versions=("task_hash", "nunique"))

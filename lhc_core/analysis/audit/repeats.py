@@ -29,10 +29,11 @@ class Repeats:
     telling: int  # cells whose answers are long enough for a repeat to be more than chance
     agreement: float  # the share of pairs of trials, in those cells, with the same text
     copies: tuple[tuple[str, int, int], ...]  # gap, trial, and the earlier trial that it repeats
+    acted: bool = False  # whole episodes were compared, not texts
 
     @property
     def throughout(self) -> bool:
-        return self.telling >= 2 and self.agreement > MOSTLY
+        return self.telling >= (1 if self.acted else 2) and self.agreement > MOSTLY
 
     @property
     def found(self) -> bool:
@@ -84,6 +85,7 @@ def repeats_of(rows: pd.DataFrame) -> Repeats:
         telling=telling.groupby(["gap", "task"]).ngroups,
         agreement=float(agreeing / pairs) if pairs else float("nan"),
         copies=tuple(copies),
+        acted=bool(rows["response"].isna().all()),
     )
 
 
@@ -140,7 +142,7 @@ def pseudo_replication(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
             )
         else:
             what = f"{seen.agreement:.0%} of pairs of trials have the same text"
-        kind = decoding(known[arm]) if own["response"].notna().any() else "acted"
+        kind = "acted" if seen.acted else decoding(known[arm])
         if kind in ("sampled", "unknown") and seen.agreement < COPIED and not seen.copies:
             kind = "unvaried"
         groups.setdefault(kind, {})[arm] = (

@@ -120,9 +120,11 @@ class _Verdicts:
             findings = design_findings(contrast.scores.run, self._attempts[self._attempts["arm"].isin(pair)])
             self._critical[pair] = list(islice((finding for finding in findings if finding.critical), 1))
         verdict, n = contrast.verdict(critical := self._critical.get(pair, [])), contrast.found.n
-        reason = words.faults(critical) if verdict == "confounded" else contrast.doubt and contrast.doubt.text
-        note = "no clear difference" if verdict == "not_measurably_different" else verdict
-        note += f": {reason}" if reason else ""
+        note = "no clear difference" if verdict == "not_measurably_different" else str(contrast.outcome)
+        if verdict == "confounded":
+            note += f", but {words.confounding(critical)}"
+        elif contrast.doubt:
+            note += f": {contrast.doubt.text}"
         return verdict, (too_few(n) or note) if n else "no task in common"
 
     def on_inversion(self, lead: Contrast, lag: Contrast) -> tuple[str, ...]:

@@ -91,7 +91,7 @@ def test_a_scaffold_is_what_is_compared_and_a_temperature_is_a_confound(temperat
                 writer.append("episodes", record)
     row = overall(episodes := load("run"))
     assert row[["arm", "other", "verdict"]].tolist() == ["notes", "react", verdict]
-    assert row["note"].startswith(verdict)
+    assert row["note"].startswith("better") and ("confounded" in row["note"]) == (verdict == "confounded")
     assert (lhc.reliability_report(episodes).card.trust == "no") == (verdict == "confounded")
 
 
