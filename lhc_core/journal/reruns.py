@@ -29,6 +29,8 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
         text, known = read_text(path), {folded(name): name for name in names}
         if not (header := find_header(text, lambda cells: known.keys() & map(folded, cells), any)):
             raise LhcError("is empty", file=path, remedy="Write a column for each parameter.")
+        if twice := [name for key, name in known.items() if list(map(folded, header.cells)).count(key) > 1]:
+            raise LhcError("has two columns", file=path, field=twice[0], remedy="Delete one.")
         rows = read_table(text, header, path).rows
         sets = [{known.get(folded(name), name): cell for name, cell in row.items() if cell} for row in rows]
     else:
