@@ -69,7 +69,7 @@ class FlipReport(Result):
             return Card.of(counts.headline, self.findings, counts.next_step)
         card = self.comparison.card.heeding(self.findings, self.flips.arms)
         label = f"{card.label}: {self.comparison.verdict.replace('_', ' ')}"
-        step = card.next_step if card.trust == "no" else counts.next_step
+        step = counts.next_step if card.trust != "no" and (self.table["kind"] == "holds").any() else card.next_step
         return replace(card, headline=counts.headline, label=label, next_step=step)
 
     def to_dict(self) -> dict[str, Any]:

@@ -88,7 +88,8 @@ class SweepSummary(Result):
         if len(arms) < 3 or not (shared_scores(self.run, arms)["gap"] == self.gap).any():
             return Table()
         caption = "The ranks that the data allow, corrected for the number of pairs."
-        headings = {"mean": f"Mean {words.METRICS[self.metric]}", "left_out": "Cells that another arm lacks"}
+        mean = (f"Mean {words.METRICS[self.metric]}", "" if self.metric == "score" else "percent")
+        headings = {"mean": mean, "left_out": "Cells that another arm lacks"}
         return Table.of(ranks(self.run, gap=self.gap, metric=self.metric), caption=caption, headings=headings)
 
     @cached_property

@@ -49,12 +49,10 @@ def _(result: FlipReport, ax: Axes | None = None, **options: Any) -> Axes | None
 
 @looks.sections.register
 def _(result: FlipReport) -> dict[str, Callable[[], object]]:
-    found = result.flips
-    return {
-        "tables": lambda: isinstance(found, Flips) and tables(found),
-        "largest": lambda: isinstance(found, Flips) and largest(found),
-        "findings": lambda: show.findings(result.findings),
-    }
+    def section(shown: Callable[[Flips], None]) -> Callable[[], object]:
+        return lambda: shown(result.flips) if isinstance(result.flips, Flips) else None
+
+    return {"tables": section(tables), "largest": section(largest), "findings": lambda: show.findings(result.findings)}
 
 
 def export_flips(result: FlipReport | Flips, path: StrPath | None) -> Path | None:

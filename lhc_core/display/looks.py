@@ -51,7 +51,7 @@ def _bar(card: Card) -> _Bar | None:
         unit = (" pp" if card.zero else "%") if card.percent else ""
         return f"{tick * (100 if card.percent else 1):{'+' if card.zero else ''},g}{unit}" if tick else "0"
 
-    marks = [(place(tick), label(tick), card.zero and not tick) for tick in ticks.round(12)]
+    marks = [(place(tick), label(tick), card.zero and not tick) for tick in (round(t, 12) for t in ticks)]
     span = (place(low), round(place(high) - place(low), 2)) if bounded else (None, None)
     return _Bar(marks, place(estimate), *span)
 

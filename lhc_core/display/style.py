@@ -4,6 +4,7 @@ import textwrap
 import warnings
 import zlib
 from collections.abc import Iterable
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,13 +13,14 @@ import pandas as pd
 import seaborn as sns
 import seaborn.objects as so
 from matplotlib.axes import Axes
-from matplotlib.colors import hsv_to_rgb, to_hex
+from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 from lhc_core._util.text import printable
 
-_DISTINCT = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#a8380d", "#56b4e9")  # also to the colour-blind
+_DISTINCT = ("#0173b2", "#de8f05", "#029e73", "#cc78bc", "#a8380d")  # also to the colour-blind
+_SPARE = "#56b4e9"
 _NEUTRAL = "#333333"
 _arm_colours: dict[str, str] = {}
 
@@ -40,9 +42,9 @@ def arm_colours(arms: Iterable[str]) -> dict[str, str]:
     arms = list(dict.fromkeys(arms))
     for arm in sorted(set(arms) - _arm_colours.keys(), key=str):
         start = zlib.crc32(printable(arm).encode()) % len(_DISTINCT)
-        free = (c for c in _DISTINCT[start:] + _DISTINCT[:start] if c not in _arm_colours.values())
+        free = (c for c in (*_DISTINCT[start:], *_DISTINCT[:start], _SPARE) if c not in _arm_colours.values())
         n = len(_arm_colours)
-        _arm_colours[arm] = next(free, to_hex(hsv_to_rgb((n * 0.618 % 1, 0.65, 0.5 + 0.15 * (n % 3)))))
+        _arm_colours[arm] = next(free, to_hex(hsv_to_rgb(n * 0.618 % 1, 0.65, 0.5 + 0.15 * (n % 3))))
     return {arm: _arm_colours[arm] for arm in arms}
 
 
@@ -64,7 +66,7 @@ def wrapped(text: object, width: int, lines: int = 3) -> str:
 
 def titled(ax: Axes, title: str = "", caption: str = "") -> Axes:
     if title:
-        ax.set_title(wrapped(title, 70, 2), loc="left")
+        ax.set_title(wrapped(title, 70, 2), loc="left", pad=10)
     if caption:
         anchor = ("axes fraction", ax.xaxis.label)  # below the axis, however tall its labels are
         ax.annotate(wrapped(caption, 100, 4), (0, 0), (0, -8), anchor, "offset points", va="top", size=8, color="0.35")

@@ -35,7 +35,7 @@ def _caption(run: Run) -> str:
 def _means(result: SweepSummary, board: pd.DataFrame, by: str, ax: Axes | None, metric: str, **look: Any) -> Axes:
     name, where = words.METRICS[metric], "" if by == "gap" else f", on gap {gap_label(result.run, result.gap)}"
     look = {"title": f"{name.capitalize()} by {by}{where}", "label": f"mean {name}, with 95% interval", **look}
-    scale = {"limits": _limits(result.run, metric), "percent": metric != "score"}
+    scale: dict[str, Any] = {"limits": _limits(result.run, metric), "percent": metric != "score"}
     return interval_plot(board, by=by, value="mean", ax=ax, caption=_caption(result.run), **scale, **look)
 
 

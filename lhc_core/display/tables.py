@@ -22,7 +22,7 @@ def _vocabulary() -> dict[str, dict[str, Any]]:
 
 def words(value: object) -> str:
     """A stored value as people read it: 'grave' is 'critical'."""
-    return _vocabulary()["values"].get(value, str(value).replace("_", " "))
+    return _vocabulary()["values"].get(str(value), str(value).replace("_", " "))
 
 
 def heading(column: object, headings: Mapping[str, Heading] | None = None) -> tuple[str, str]:

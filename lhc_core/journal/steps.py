@@ -1,6 +1,7 @@
 """The steps of a notebook that make requests or read its parameters, each recorded in its entry."""
 
 import inspect
+import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -27,7 +28,7 @@ Arms = dict[str, str | None]  # by role
 
 
 def _listed(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def own_function(given: Any, field: str) -> Callable[..., Any] | None:
@@ -135,7 +136,7 @@ class NotebookEntry(Entry):
         """`lhc.rejudge`, given another judge or a sample. The run's scores stay those of the judge that it had."""
         if not (judge or sample):
             return run
-        files = {"checks": self.uses(checks) if checks else None, "out": self.optional(out)}
+        files: dict[str, Any] = {"checks": self.uses(checks) if checks else None, "out": self.optional(out)}
         return self.wrote(replace(lhc.rejudge(run, judge, sample=sample, seed=seed, **files), judge=run.judge))
 
     def decide(self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), **arms: Any) -> Verdict:
