@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -158,7 +159,7 @@ class Contrast:
     def found(self) -> Interval:
         """Its `n` counts clusters."""
         method = "default" if self.method == "task_trial" else self.method
-        options = {"level": self.level, "method": method, "seed": self.seed}
+        options: dict[str, Any] = {"level": self.level, "method": method, "seed": self.seed}
         found = clustered_mean(self.tasks["delta"], self.tasks["cluster"], bounds=(-self.span, self.span), **options)
         if self.method != "task_trial" or found.n < 2 or self.all_tied:
             return found

@@ -91,11 +91,9 @@ class Flips(Result):
     @cached_property
     def findings(self) -> pd.DataFrame:
         """What else differs, where the sides are two arms."""
-        arms, gaps = (
-            [self.left.get("arm"), self.right.get("arm")],
-            {row.gap for p in self.pairs for row in p.left + p.right},
-        )
-        return as_frame([] if None in arms or len(set(arms)) < 2 else confounds(self.run, *arms, gap=list(gaps)))
+        a, b = self.left.get("arm"), self.right.get("arm")
+        gaps = list({row.gap for pair in self.pairs for row in pair.left + pair.right})
+        return as_frame(confounds(self.run, a, b, gap=gaps) if a and b and a != b else [])
 
     @property
     def card(self) -> Card:

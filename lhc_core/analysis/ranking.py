@@ -12,7 +12,7 @@ from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import design_findings
 from lhc_core.analysis.comparison import compare
 from lhc_core.analysis.contrast import Contrast, Scores
-from lhc_core.analysis.findings import as_frame
+from lhc_core.analysis.findings import Finding, as_frame
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.analysis.selection import (
     TASK_GAP,
@@ -180,7 +180,7 @@ def beats_all(
         raise LhcError(f"there is no arm to set against {arm!r}", field="rivals", remedy="Load another arm.")
     rows = select(run, arms=[arm, *others], gap=gap, category=category, task=task, metric=metric)
     met = set(rows[["arm", *TASK_GAP]].merge(rows.loc[rows["arm"] == arm, TASK_GAP].drop_duplicates())["arm"])
-    results, caveats, found = [], [], {}
+    results, caveats, found = [], [], dict[Finding, None]()
     for rival in others:
         record = {"verdict": "inconclusive", "sentence": f"{arm} and {rival} share no task and gap.", "n": 0}
         signs = pd.Series(dtype=float)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.contrast import WORTHWHILE, Contrast, Scores
-from lhc_core.analysis.findings import Finding, arms_of
+from lhc_core.analysis.findings import Finding, Severity, arms_of
 from lhc_core.analysis.selection import headline_metric, main_gap, scales, task_means
 from lhc_core.stats.power import tasks_needed
 from lhc_core.stats.verdict import DIRECTED, FEWEST
@@ -47,7 +47,7 @@ def unscored(run: Attempts, rows: pd.DataFrame, arms: list[str]) -> Iterator[Fin
         if len(errors := lost["error"].dropna().tolist()):
             evidence += f" Most often: {' '.join(max(errors[:200], key=errors.count).split())[:200].rstrip('.')}."
         remedy = " ".join(kinds[status][2] for status in lost["status"].unique())
-        severity = "grave" if (counts / totals).max() >= MANY_UNSCORED else "warning"
+        severity: Severity = "grave" if (counts / totals).max() >= MANY_UNSCORED else "warning"
         yield Finding(code, severity, tuple(counts.index), evidence, remedy)
 
 
