@@ -68,6 +68,11 @@ def test_episodes_keep_the_tables_own_trial_in_their_ids():
     assert list(lhc.load_episodes(table("arm,task,trial,score / a,x,0,1")).outcomes["id"]) == ["a/x/0"]
 
 
+@pytest.mark.parametrize("name", ["score", "reward", "accuracy"])
+def test_a_threshold_makes_scores_into_outcomes(name):
+    assert column(lhc.load(table(f"arm,task,{name} / a,x,0.9 / a,y,0.2"), threshold=0.5), "score") == [1, 0]
+
+
 def test_a_doubtful_column_never_makes_two_episodes_one():
     assert column(lhc.load_episodes(table("task,seed,success / x,42,1 / x,42,0")), "trial") == [1, 2]
     assert len(lhc.load_episodes(table("item,trial,success / shoe,1,1 / shoe,1,0"))) == 2

@@ -175,9 +175,10 @@ def _episodes(table: Table, options: Options) -> list[Any]:
     keys = {field: field if field in doubtful | {"gap"} else column for field, column in places.items()}
     unused = {column for column in table.columns if meanings.get(folded(column)) == "task" == places.get("task")}
     for index, values in enumerate(shared := _values(table, places)):
-        own = {field: value for field, value in values.items() if field != "score" or keys[field] != keys["success"]}
+        if places.get("score") == places.get("success"):  # it is the outcome, and `threshold` applies to it
+            values = {field: value for field, value in values.items() if field != "score"}
         rows[index] = {column: value for column, value in rows[index].items() if column not in unused}
-        rows[index] |= {keys.get(field, field): value for field, value in own.items()}
+        rows[index] |= {keys.get(field, field): value for field, value in values.items()}
     for index in _totals(shared):
         rows[index] = BadRecord("is a total of the other rows")
     return rows
