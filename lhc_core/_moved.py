@@ -1,6 +1,7 @@
 """The one table of released import paths. `lhc init` copies notebooks that use them, so each works for good."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -178,6 +179,8 @@ MODULES = {
     "workspace": "_util.workspace",
 }
 RENAMED = {
+    "agents.episode.as_the_models_slip": "blame_bad_call",
+    "judging.rubric.read_bits": "read_scores",
     "HasCalls": "Episodes",
     "HasOutcomes": "Data",
     "Here": "LocalExecutor",
@@ -230,6 +233,17 @@ def _is_moved(name: str) -> bool:
 
 def moved_module(name: str) -> ModuleType | None:
     return import_module(name) if _is_moved(name) else None
+
+
+def renamed_in(module: str) -> Callable[[str], Any]:
+    """A `__getattr__` for a module that kept its path, which serves the names that it had."""
+
+    def find(name: str) -> Any:
+        if new := RENAMED.get(f"{module.partition('.')[2]}.{name}"):
+            return getattr(sys.modules[module], new)
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+    return find
 
 
 sys.meta_path.insert(0, _Finder())

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
+from lhc_core._moved import renamed_in
 from lhc_core._util.errors import suggest
 from lhc_core._util.hashing import derive_seed
 from lhc_core.agents import protocols
@@ -287,3 +288,6 @@ class Episode:
         detail = f"{surplus:,} characters were cut from a tool's result"
         self._dropped.append({"step": self.steps, "detail": detail, "cause": "scaffold"})
         return f"{text[:half]}\n[{surplus:,} characters cut]\n{text[half + surplus :]}"
+
+
+__getattr__ = renamed_in(__name__)

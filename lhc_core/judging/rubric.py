@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from lhc_core._moved import renamed_in
 from lhc_core.judging.replies import ask_for_verdict, quote
 from lhc_core.models.client import Client
 from lhc_core.runner import identify
@@ -86,3 +87,6 @@ class ModelJudge:
         verdict = await ask_for_verdict(client, messages, read_scores, seed=seed, quoted=response)
         scores = verdict.value or {"reason": verdict.problem}
         return {**scores, **verdict.usage(), "prompt_chars": characters(messages)}
+
+
+__getattr__ = renamed_in(__name__)

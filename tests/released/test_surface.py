@@ -77,3 +77,8 @@ def test_the_model_judges_are_sent_the_same_prompts(released):
 def test_only_a_change_that_breaks_an_old_call_is_a_loss(now, losses):
     was = describe.describe(lambda run, arm="a", *, gap=None: None)
     assert len(list(describe.losses(was, describe.describe(now)))) == losses
+
+
+def test_a_name_that_changed_within_its_module_is_still_there():
+    assert old("lhc_core.judging.rubric", "read_bits") is old("lhc_core.judging.rubric", "read_scores")
+    assert not hasattr(import_module("lhc_core.judging.rubric"), "never_there")
