@@ -82,3 +82,11 @@ def test_a_model_judge_with_redaction_separate_outcomes_and_labels(endpoint):
     assert "5 failures in 5 requests" in done.stderr
     assert "step, exact 1 of 2; step, within one 2 of 2" in done.stdout
     assert "Quill" not in json.dumps(endpoint.requests) + done.html
+
+
+def test_a_dry_run_sends_nothing_and_says_what_it_would(endpoint):
+    write_lines("log.jsonl", [episode(say(f"Bed {n} is done."), task=n) for n in range(3)])
+    done = run_notebook("failure_attribution", runs="log.jsonl", judge=endpoint.arm(), dry_run=True)
+    assert (endpoint.requests, "3 failures in 3 requests" in done.record["answer"]) == ([], True)
+    assert "Dry run" in done.html
+    assert [item["role"] for item in done.record["evidence"]] == ["input"]

@@ -1,14 +1,16 @@
 """A method version excuses a released figure in `lhc verify`. Here, only the corrections that are listed do."""
 
+import json
 import re
 from contextlib import closing
 
 import pytest
 
+from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import differences
 from lhc_core.journal.recomputing import Recomputer
 from lhc_core.store.entries import read_entry
-from tests.released.test_workspace import ENTRIES
+from tests.released.test_workspace import ENTRIES, assert_refused, entry
 
 pytestmark = [pytest.mark.usefixtures("released"), pytest.mark.filterwarnings("ignore::lhc_core.LhcWarning")]
 
@@ -35,3 +37,21 @@ def test_what_was_not_corrected_still_recomputes(folder):
         ]
     unlisted = [c for c in changes if not c.is_wording and not any(re.fullmatch(p, c.where) for p in CORRECTED)]
     assert list(map(str, unlisted)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "change"),
+    [
+        ("verdict", "compare", lambda figure: figure["result"].update(delta=0.9)),
+        ("verdict", "compare", lambda figure: figure.update(method=99)),
+        ("verdict", "decide", lambda figure: figure["result"].update(sentence="All gates pass, so ship it.")),
+        ("horizon", "horizon_leaderboard", lambda figure: figure["result"][0].update(low=0.99)),
+    ],
+)
+def test_a_released_figure_that_was_edited_and_sealed_again_fails(name, function, change):
+    folder = entry(name)
+    record = read_entry(folder)
+    change(next(figure for figure in record["figures"] if figure["function"] == function))
+    (folder / "entry.json").write_text(json.dumps(record))
+    (folder / "seal.json").write_text(json.dumps({"format_version": 1, "id": record["id"], "files": own_files(folder)}))
+    assert_refused(name, "entry.json: ")
