@@ -9,6 +9,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core.importers import fields
 from lhc_core.importers.discovery import Log
+from lhc_core.importers.evidence import read_evidence
 from lhc_core.importers.fields import BadRecord
 from lhc_core.importers.files import Options, OtherKind
 from lhc_core.importers.formats import FORMATS
@@ -167,6 +168,7 @@ def read_trajectory(record: Record) -> Trajectory | None:
         dropped_context=_events(record, "dropped_context"),
         disturbances=_events(record, "disturbances"),
         expected=text_of(record.get("expected")) or None,
+        **read_evidence(record),
     )
 
 

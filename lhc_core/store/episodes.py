@@ -94,7 +94,17 @@ def step_numbers(messages: Sequence[Message]) -> list[int]:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """What happened in one episode."""
+    """What happened in one episode, and what the harness knew of it. A record gives each field under the same name.
+
+    expected_actions: the agent's calls in a reference solution, each `{"name", "arguments": {...}, "compare"}`.
+        `compare` lists the arguments that must match, and is None for all. An empty list of actions says that nothing
+        was to be changed; None, that the log does not say. Calls that a simulated user was to make do not belong.
+    checks: the assertions and tests that decided the outcome, passed or failed, each `{"name", "passed", "kind",
+        "detail"}`. `kind` is "assertion"; "test" (one that the agent was to make pass); "regression test" (one that
+        passed before it began); "output" (`name` is what it was to tell the user); or "state" (the final state as a
+        whole). `detail` is the harness's reason. A check that had no bearing on the outcome does not belong.
+    state_changing: for the tools of which the log says so, whether a call changes anything.
+    """
 
     messages: list[Message]  # OpenAI-style; content is text; a failed tool result may have is_error
     subtasks: list[Record] = field(default_factory=list)  # name, weight, done
@@ -102,6 +112,9 @@ class Trajectory:
     disturbances: list[Record] = field(default_factory=list)  # step, kind, detail
     expected: str | None = None  # what a success would have done
     first_own_step: int = 1  # the turns before this one were scripted, and are not the agent's
+    expected_actions: list[Record] | None = None
+    checks: list[Record] = field(default_factory=list)
+    state_changing: dict[str, bool] = field(default_factory=dict)
 
 
 class TrajectoryStore:

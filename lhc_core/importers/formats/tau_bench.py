@@ -23,8 +23,19 @@ def _convert(raw: Record) -> Record:
             "task_hash": digest(str(task.get("instruction")))[:12],  # every domain numbers its tasks from 0
             "expected": "The reference solution: "
             + json.dumps({"calls": actions, "tells the user": task.get("outputs") or []}, default=str),
+            "expected_actions": actions,
+            "checks": _checks(info.get("reward_info")),
         }
     return record
+
+
+def _checks(reward: Any) -> list[Record]:
+    """Where a task has outputs, tau-bench records only those, though the database counts as well."""
+    if not isinstance(reward, dict) or not isinstance(found := reward.get("info"), dict):
+        return []
+    outputs = found["outputs"] if isinstance(found.get("outputs"), dict) else {}
+    state = [{"name": "database", "passed": found["r_actions"], "kind": "state"}] if "r_actions" in found else []
+    return [*state, *({"name": name, "passed": told, "kind": "output"} for name, told in outputs.items())]
 
 
 FORMAT = Format(convert=_convert)
