@@ -1,17 +1,14 @@
 """The messages between a task's setup and its probe, the same in every process and Python version."""
 
-import hashlib
-import operator
-import re
-import struct
 from collections import deque
 from collections.abc import Iterator
 from functools import cache
-from itertools import count, cycle
-from typing import TYPE_CHECKING, Any
+from itertools import cycle
+from typing import TYPE_CHECKING
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.workspace import bundled
+from lhc_core.tasks.slots import Template, draws_from, parse, render
 
 if TYPE_CHECKING:
     from lhc_core.tasks.schema import Message
@@ -23,10 +20,6 @@ _PLACEHOLDER = ("(A long stretch of unrelated conversation went by here.)", "Und
 _TOLERANCE = 0.015  # of the size asked for
 _ROOM = 200  # characters: the least that a further exchange can be relied on to fill
 _TRIES = 400  # exchanges drawn in search of one that fits, before the nearest is taken
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-
-Slot = tuple[Any, ...]  # its kind, then what that kind needs
-Template = list[tuple[str, list[Slot]]]  # per message: a format string and what fills it
 
 
 def make_gap(mode: str, task_id: str, tokens: int) -> "list[Message]":
@@ -44,14 +37,8 @@ def make_gap(mode: str, task_id: str, tokens: int) -> "list[Message]":
     elif isinstance(tokens, bool) or not isinstance(tokens, int) or tokens < 1:
         raise LhcError(f"is {tokens!r}", field="gap_tokens", remedy="Give a whole number of tokens, such as 6000.")
     else:
-        texts = _fill(_pool(mode), _draws(f"{mode}:{task_id}"), tokens * CHARS_PER_TOKEN)
+        texts = _fill(_pool(mode), draws_from(f"{mode}:{task_id}"), tokens * CHARS_PER_TOKEN)
     return [{"role": role, "content": text} for role, text in zip(cycle(("user", "assistant")), texts)]
-
-
-def _draws(seed: str) -> Iterator[int]:
-    """Endless 16-bit numbers from sha256 in counter mode; `random` promises no such stability between versions."""
-    for block in count():
-        yield from struct.unpack(">16H", hashlib.sha256(f"{seed}:{block}".encode(errors="surrogatepass")).digest())
 
 
 def _fill(pool: list[Template], draws: Iterator[int], target: int) -> list[str]:
@@ -80,7 +67,7 @@ def _deal(
     tried = []
     for _ in range(_TRIES):
         index = deck.popleft()
-        exchange = _render(pool[index], draws)
+        exchange = render(pool[index], draws)
         for end in range(len(exchange), 0, -2):  # a longer exchange may stop after any of the assistant's turns
             part = exchange[:end]
             rest, repeats = left - sum(map(len, part)), not seen.isdisjoint(part)
@@ -95,48 +82,9 @@ def _deal(
     return part
 
 
-def _render(template: Template, draws: Iterator[int]) -> list[str]:
-    """One exchange. A named slot keeps its value through all of its messages."""
-    bound: dict[str, Any] = {}
-    texts = []
-    for text, slots in template:
-        values = []
-        for kind, name, first, second in slots:
-            if kind == "either":
-                value = first[next(draws) % len(first)]
-            elif kind == "sum":
-                value = name(bound.get(first, first), bound.get(second, second))
-            else:
-                if name not in bound:
-                    at = next(draws) % len(first)
-                    while kind == "list" and first[at] in bound.values():  # {person2} is never {person}
-                        at = (at + 1) % len(first)
-                    bound[name] = first[at]
-                value = bound[name][second] if second else bound[name]
-            values.append(value)
-        texts.append(text.format(*values))
-    return texts
-
-
 @cache
 def _pool(mode: str) -> list[Template]:
     from lhc_core._util.files import read_yaml
 
     data = read_yaml(bundled(f"tasks/gaps/{mode}.yaml"))
-    braces = re.compile(r"\{(.*?)\}")
-    return [
-        [(braces.sub("{}", text), [_slot(slot, data["lists"]) for slot in braces.findall(text)]) for text in exchange]
-        for exchange in data["exchanges"]
-    ]
-
-
-def _slot(text: str, lists: dict[str, list[Any]]) -> Slot:
-    """`{a|b}`, `{n=2..9}`, `{n+m}`, or `{name}`: a number set earlier, or a member (`{name.field}`) of a list."""
-    if "|" in text:
-        return "either", None, text.split("|"), None
-    if found := re.fullmatch(r"(\w+)=(\d+)\.\.(\d+)", text):
-        return "number", found[1], range(int(found[2]), int(found[3]) + 1), None
-    if found := re.fullmatch(r"(\w+)([-+*])(\w+)", text):
-        return "sum", _OPERATORS[found[2]], *(int(side) if side.isdigit() else side for side in (found[1], found[3]))
-    name, _, field = text.partition(".")
-    return "list", name, lists.get(name.rstrip("0123456789")), field
+    return [parse(exchange, data["lists"]) for exchange in data["exchanges"]]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
-from lhc_core.tasks import gaps
+from lhc_core.tasks import gaps, slots
 from lhc_core.tasks.gaps import GAP_MODES, make_gap
 
 SIZED = ["neutral", "current"]
@@ -100,11 +100,11 @@ def test_no_exchange_sets_a_rule_or_marks_a_step(mode):
         r"|decision|decided|approved?|cancel\w*|overrid\w+|instead|to-?do|going with)\b",
         re.I,
     )
-    draws = gaps._draws("every exchange")
+    draws = slots.draws_from("every exchange")
     for template in gaps._pool(mode):
         assert len(template) % 2 == 0
         for _ in range(20):
-            text = " ".join(gaps._render(template, draws))
+            text = " ".join(slots.render(template, draws))
             assert not steering.search(text), text
             assert mode == "current" or not re.search(r"[?\d]|\b(you|your|please)\b", text, re.I), text
 
