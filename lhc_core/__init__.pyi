@@ -31,6 +31,7 @@ from .analysis.replication_report import replication_report as replication_repor
 from .analysis.sensitivity import floor_report as floor_report
 from .analysis.sensitivity import power_report as power_report
 from .analysis.sweep_summary import sweep_summary as sweep_summary
+from .analysis.time_horizons import time_horizon as time_horizon
 from .display.attribution import BlindLabels as BlindLabels
 from .display.explorer import explore as explore
 from .display.flips import export_flips as export_flips

@@ -137,6 +137,7 @@ ANALYSES = {
     "success_by_level": Analysis("horizon", 2, r"\[\d+]\.success"),
     "sweep_summary": Analysis("sweep_summary", 1),
     "decompose": Analysis("decomposition", 2),
+    "time_horizon": Analysis("time_horizons", 1),
     "trial_spread": Analysis("replication", 2),
     "verdict_by_judge": Analysis("judge_panel", 2),
 }

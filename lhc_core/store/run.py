@@ -39,6 +39,7 @@ RESPONSE_COLUMNS: dict[str, Any] = {
     "task": object,
     "category": object,
     "cluster": object,  # tasks that are not independent of each other share one; missing where a task stands alone
+    "family": object,
     "level": "Int64",  # these two are a task's length, where a table gives it
     "minutes": "float64",
     "gap": object,

@@ -23,7 +23,7 @@ from lhc_core.store.episodes import Episodes, as_episodes, by_gap, is_steps_take
 from lhc_core.store.run import Run
 
 ARMS_IN_WORDS = 3
-_OF_PAIRS = ("inference_unknown", "indistinguishable_arms", "underpowered")  # they bear on differences, not on a rate
+OF_PAIRS = ("inference_unknown", "indistinguishable_arms", "underpowered")  # they bear on differences, not on a rate
 Row = dict[str, Any]
 
 
@@ -70,7 +70,7 @@ class ReliabilityReport(Result):
             step = "Add tasks; more trials do not help." if best["note"] else "Add harder tasks."
         found = Interval(best["estimate"], best["low"], best["high"], best["clusters"])
         label = f"pass@1 = {words.percent(found.estimate)} ({_range(best, '95% interval ')}; {_size(best)})"
-        own = (f for f in from_frame(self.findings) if best["arm"] in f.arms and f.code not in _OF_PAIRS)
+        own = (f for f in from_frame(self.findings) if best["arm"] in f.arms and f.code not in OF_PAIRS)
         card = Card.of(headline, as_frame(own), step, interval=found, label=label, percent=True, zero=False)
         few = best["note"] and card.trust != "no"
         return replace(card, trust="no", reason=words.sentence(best["note"])) if few else card

@@ -226,6 +226,9 @@ def _runs(files: Sequence[File]) -> list[Run]:
 
 def _set_lengths(table: Table, rows: list[Record]) -> None:
     """A column that holds something else, such as a level of "hard", is passed over like any unknown column."""
+    for column in named("family", table.columns)[:1]:  # what a time horizon's interval is over
+        for row, name in zip(rows, table.names(column), strict=True):
+            row["family"] = name or None
     for field in ("level", "minutes"):
         with suppress(LhcError):
             for column in named(field, table.columns)[:1]:
