@@ -1,0 +1,62 @@
+"""Train a tiny LoRA on a JSON Lines file with one {"messages": [...]} a line. The loss is on the assistant's turns.
+
+python tasks/adapters/train_lora.py conversations.jsonl tasks/adapters/NAME
+"""
+
+import argparse
+import json
+import random
+import time
+from pathlib import Path
+
+import peft
+import torch
+import transformers
+
+
+def encode(tokenizer: transformers.PreTrainedTokenizerBase, messages: list[dict]) -> tuple[list[int], list[int]]:
+    """A conversation's tokens, and the positions of those that the assistant wrote."""
+
+    def tokens(count: int, *, prompt: bool = False) -> list[int]:
+        return tokenizer.apply_chat_template(messages[:count], add_generation_prompt=prompt, return_dict=False)
+
+    replies = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
+    taught = [at for index in replies for at in range(len(tokens(index, prompt=True)), len(tokens(index + 1)))]
+    return tokens(replies[-1] + 1), taught
+
+
+def train(conversations: Path, out: Path, *, model: str, rate: float, dtype: str, seed: int) -> None:
+    """One pass, one conversation a step, with a learning rate that falls to zero over the second half."""
+    torch.manual_seed(seed)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    lines = conversations.read_text(encoding="utf-8").splitlines()
+    examples = [encode(tokenizer, json.loads(line)["messages"]) for line in lines]
+    random.Random(seed).shuffle(examples)
+    config = peft.LoraConfig(r=8, lora_alpha=16, target_modules=["q_proj", "v_proj"], task_type="CAUSAL_LM")
+    tuned = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(model, dtype=dtype), config)
+    weights = [weight for weight in tuned.parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(weights, lr=rate)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(examples))))
+    for step, (ids, taught) in enumerate(examples, 1):
+        tokens, positions = torch.tensor(ids), torch.tensor(taught)
+        logits = tuned(input_ids=tokens[None], logits_to_keep=positions - 1, use_cache=False).logits[0]
+        loss = torch.nn.functional.cross_entropy(logits.float(), tokens[positions])
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        print(f"step {step} of {len(examples)}: loss {loss.item():.3f}, {time.process_time():.0f} CPU-s", flush=True)
+    tuned.save_pretrained(out)
+    (out / "README.md").unlink()  # PEFT's blank model card
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("conversations", type=Path)
+    parser.add_argument("out", type=Path, help="the adapter's folder")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--rate", type=float, default=2e-3, help="the learning rate")
+    parser.add_argument("--dtype", default="float32", help="bfloat16 is faster only where the processor has it")
+    parser.add_argument("--seed", type=int, default=0)
+    train(**vars(parser.parse_args()))
