@@ -54,9 +54,13 @@ def tags(cell: NotebookNode) -> list[str]:
     return list(cell.metadata.get("tags", []))
 
 
+def holds_parameters(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and ("parameters" in tags(cell) or cell.source.startswith(parameters.MORE))
+
+
 def declared(notebook: NotebookNode) -> dict[str, parameters.Parameter]:
     """The notebook's parameters. Every notebook takes a note."""
-    source = next((cell.source for cell in notebook.cells if "parameters" in tags(cell)), "")
+    source = "\n".join(cell.source for cell in notebook.cells if holds_parameters(cell))
     return {**parameters.declared(source), "note": parameters.Parameter("", True)}
 
 

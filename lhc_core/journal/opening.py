@@ -52,7 +52,8 @@ def _read_parameters(shell: Any, notebook: str) -> dict[str, Any]:
     injected = [i for i in headed if has_note[i - 1] or not has_note[i]]
     known: dict[str, parameters.Parameter] = {}
     for i, cell in enumerate(cells):
-        if i not in injected and (has_note[i] or i + 1 in injected) and "open_entry(" not in cell:
+        declares = has_note[i] or i + 1 in injected or cell.startswith(parameters.MORE)
+        if i not in injected and declares and "open_entry(" not in cell:
             known |= names[i]
     given = [*known, *(name for i in injected for name in names[i])]
     return parameters.interpret({name: shell.user_ns[name] for name in given if name in shell.user_ns}, known, notebook)

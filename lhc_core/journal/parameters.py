@@ -14,6 +14,7 @@ from lhc_core._util.errors import LhcError, LhcWarning, suggest
 from lhc_core.journal import evidence
 from lhc_core.journal.figures import plain
 
+MORE = "# More parameters"  # starts a folded cell of rarer ones, which stands before the cell tagged `parameters`
 _ROOTED = ("/", "~/", "../")  # paths that tell of this machine
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

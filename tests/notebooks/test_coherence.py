@@ -11,6 +11,7 @@ from IPython.utils.capture import capture_output
 
 import lhc_core as lhc
 from lhc_core.journal.entry import Entry
+from lhc_core.journal.notebooks import holds_parameters
 from lhc_core.journal.steps import NotebookEntry
 from tests.support.notebooks import REPO, assert_verifies, make_workspace, run_notebook
 from tests.support.planted import knowing_only, planted
@@ -36,7 +37,7 @@ def code_cells(name):
 
 @pytest.mark.parametrize("name", [*NOTEBOOKS, "sweep", "flips"])
 def test_a_cell_is_a_line_or_two_with_no_branch_and_only_the_package_is_imported(name):
-    trees = [ast.parse(cell.source) for cell in code_cells(name)[1:]]
+    trees = [ast.parse(cell.source) for cell in code_cells(name) if not holds_parameters(cell)]
     nodes = [node for tree in trees for node in ast.walk(tree)]
     assert max(len(tree.body) for tree in trees) == 2
     assert not [node for node in nodes if isinstance(node, ast.If | ast.IfExp | ast.For | ast.comprehension)]

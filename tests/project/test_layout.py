@@ -105,6 +105,7 @@ def test_the_command_starts_without_heavy_imports():
 def test_a_notebook_is_stored_without_outputs_and_opens_and_seals_its_entry(path):
     cells = [cell for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"]
     assert not any(cell["outputs"] for cell in cells)
+    cells = [cell for cell in cells if not "".join(cell["source"]).startswith("# More parameters")]
     assert "parameters" in cells[0]["metadata"]["tags"]
     assert f'lhc.open_entry("{path.stem}")' in "".join(cells[1]["source"])
     assert "entry.seal()" in "".join(cells[-1]["source"])

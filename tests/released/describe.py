@@ -169,10 +169,11 @@ def command_losses(was, now):
 
 def notebook_parameters(path):
     cells = json.loads(Path(path).read_text(encoding="utf-8"))["cells"]
-    [cell] = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
+    last = next(n for n, cell in enumerate(cells) if "parameters" in cell["metadata"].get("tags", ()))
+    source = "\n".join("".join(cell["source"]) for cell in cells[: last + 1] if cell["cell_type"] == "code")
     return {
         (line.target if isinstance(line, ast.AnnAssign) else line.targets[0]).id: ast.literal_eval(line.value)
-        for line in ast.parse("".join(cell["source"])).body
+        for line in ast.parse(source).body
     }
 
 
