@@ -48,3 +48,4 @@ from .stats.detectors import LoopDetector as LoopDetector
 from .stats.detectors import MeltdownDetector as MeltdownDetector
 from .store.episodes import Episodes as Episodes
 from .store.run import Run as Run
+from .tasks.generating import generate_tasks as generate_tasks

@@ -149,6 +149,7 @@ class _Sweep(Session[Job]):
             "arm": job.arm,
             "task": job.task,
             "category": self.work.tasks[job.task].category,
+            **({"cluster": template} if (template := self.work.tasks[job.task].template) else {}),
             "gap": job.gap,
             "trial": job.trial,
             **{key: value for key, value in reply.items() if value not in (None, ()) and value is not False},

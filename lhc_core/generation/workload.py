@@ -9,8 +9,9 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed, digest
-from lhc_core._util.workspace import bundled, shown
+from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
+from lhc_core.importers.suites import is_data, suite_of
 from lhc_core.judging.rubric import messages_for
 from lhc_core.judging.stage import Judging, judge_for, name_judge
 from lhc_core.models.client import with_prefix
@@ -23,8 +24,9 @@ from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint, Study
 from lhc_core.study.endpoints import JUDGE
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN, make_gap
+from lhc_core.tasks.generating import Generated
 from lhc_core.tasks.schema import Message, Task
-from lhc_core.tasks.suite import check_suite, load_suite
+from lhc_core.tasks.suite import check_suite
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
 ASSUMED_ANSWER, ASSUMED_VERDICT = 1000, 150  # tokens, where no max_tokens bounds them
@@ -92,8 +94,8 @@ def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Pro
                 f"holds different prompts for {row.task}, gap {row.gap}", field="replay", remedy="Name only one source."
             )
         if not pd.isna(row.bare_prompt) and row.prompt != row.bare_prompt:  # the source's arm had a prefix
-            added = messages[0]["role"] == "system" and task.setup[0].role != "system"
-            messages = [task.setup[0].model_dump(), *messages[1 + added :]]
+            added = messages[0]["role"] == "system" and task.messages()[0]["role"] != "system"
+            messages = [task.messages()[0], *messages[1 + added :]]
         prompt = _around(task, messages)
         if messages[: prompt.gap_start] + messages[prompt.gap_end :] != [
             t.model_dump() for t in task.setup + task.probe
@@ -132,14 +134,7 @@ class SweepWorkload(Workload[Job]):
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
-        suite = study.path(study.suite) if study.suite else bundled("tasks/coherence")
-        if not suite.exists():
-            raise LhcError(
-                f"there is no folder {study.suite!r}",
-                field="suite",
-                remedy="Relative paths start at the study's file (for a dict, at the working directory).",
-            )
-        self.suite = load_suite(suite, checks=study.path(study.checks) if study.checks else None)
+        self.suite = suite_of(study)
         chosen = self.suite.select(limit=study.limit, ids=study.tasks)
         self.prompts = prompts_for(study, chosen)
         self.per_trial = len(self.prompts)
@@ -229,7 +224,9 @@ class SweepWorkload(Workload[Job]):
 
     def check(self) -> tuple[str, list[str]]:
         study, of_models = self.study, self.check_models()
-        warnings = check_suite(self.suite.path, checks=study.path(study.checks) if study.checks else None)
+        of_files = not isinstance(study.suite, Generated) and not is_data(self.suite.path)
+        checks = study.path(study.checks) if study.checks else None
+        warnings = check_suite(self.suite.path, checks=checks) if of_files else []
         size = f"{len(study.arms)} arms x {len(self.tasks)} tasks x {len(self.gaps)} gaps x {study.trials} trials"
         return f"a study of {size}", warnings + of_models
 

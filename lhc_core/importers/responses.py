@@ -101,10 +101,10 @@ def _with_retractions(run: Run) -> Run:
 
 def _with_suite(run: Run, suite: StrPath) -> Run:
     """A run's own tasks stay: they are what its arms and its judge saw."""
-    from lhc_core.tasks.suite import load_suite
+    from lhc_core.importers.suites import open_suite
 
     wanted = set(run.responses["task"])
-    tasks = {task.id: task for task in load_suite(suite).tasks if task.id in wanted}
+    tasks = {task.id: task for task in open_suite(suite).tasks if task.id in wanted}
     if wanted and not tasks:
         problem = f"holds none of the loaded tasks, such as {min(wanted)!r}"
         raise LhcError(problem, file=suite, field="suite", remedy="Give the suite that these results were run on.")

@@ -16,6 +16,7 @@ from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
+from lhc_core.importers.suites import open_suite
 from lhc_core.judging.rules import RULES
 from lhc_core.judging.stage import HOW_TO_NAME, Answer, Judging, judge_for, name_judge, read_judge
 from lhc_core.runner import host, run_sync
@@ -33,7 +34,7 @@ from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
 from lhc_core.study.endpoints import Count
 from lhc_core.study.studies import plain
 from lhc_core.tasks.schema import Task
-from lhc_core.tasks.suite import load_suite, read_checks, with_checks
+from lhc_core.tasks.suite import read_checks, with_checks
 
 _WRITTEN = ("judges.jsonl", "judgements.jsonl", "tasks.jsonl")
 
@@ -184,7 +185,7 @@ def _tasks(run: Run, suite: StrPath | None, checks: StrPath | None) -> dict[str,
     """The one version of each task to judge by."""
     asked = set(run.responses["task"])
     versions = {id_: [task] for id_, task in run.tasks.items()} | _stored_tasks(run)
-    for task in load_suite(suite).tasks if suite is not None else ():
+    for task in open_suite(suite).tasks if suite is not None else ():
         if task.id in asked:
             if any(old.prompt_hash != task.prompt_hash for old in versions.get(task.id, ())):
                 raise LhcError(

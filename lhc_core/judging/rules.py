@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
+from lhc_core.tasks import exact
 from lhc_core.tasks.checking import conflict_named, fault, parrots, text_of, topics
 from lhc_core.tasks.claims import Reading
 from lhc_core.tasks.lint import ADD_CHECKS
@@ -98,12 +99,17 @@ class RulesJudge:
         return {"backend": RULES, "version": VERSION}
 
     def criteria(self, task: Task) -> object:
+        if task.answer is not None:
+            return [exact.VERSION, task.prompt_hash, task.answer, task.wrong_answers]
         return [VERSION, task.prompt_hash, task.record().get("checks")]
 
     def can_score(self, task: Task) -> bool:
-        return task.checks is not None
+        return task.checks is not None or task.answer is not None
 
     async def __call__(self, task: Task, response: str, *, client: object, seed: int) -> Record:
+        if task.answer is not None:  # meta-awareness is not measured, so the score is the correctness
+            problem = exact.mistake(task.answer, task.wrong_answers, response)
+            return {"correctness": int(not problem), "reason": problem or "gives the answer", "exact": True}
         given = grade(task, response)
         return vars(given) if given else {"reason": why_unscored(task)}
 

@@ -142,7 +142,7 @@ class Judging:
         scored = "correctness" in verdict
         if not scored:
             self.unscored[verdict["reason"]] += 1
-        score = {"score": verdict["correctness"] + verdict["meta_awareness"]} if scored else {}
+        score = {"score": verdict["correctness"] + verdict.get("meta_awareness", 0)} if scored else {}
         head = {"response_id": answer.id, "judge": self.name, "repeat": self.repeat}
         status = "ok" if scored else "unscored"
         self._store(

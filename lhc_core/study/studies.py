@@ -23,6 +23,7 @@ from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
 from lhc_core.tasks.gaps import GAP_MODES
+from lhc_core.tasks.generating import Generated
 
 MAX_LEVEL = 200
 MAX_TASKS = 10_000
@@ -173,8 +174,16 @@ JudgeSpec = Annotated[Literal["rules"] | Endpoint, BeforeValidator(_judge)]
 Texts = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 
 
+def _suite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Generated.model_validate(value)
+    if not isinstance(value, str | Generated | None):
+        raise ValueError(f"{value!r} is not a suite. Write {{generate: 128}}, or name a folder or a data file.")
+    return value
+
+
 class Study(BaseStudy):
-    suite: str | None = None  # the shipped suite, when not given
+    suite: Annotated[str | Generated | None, BeforeValidator(_suite)] = None  # the 48 fixed tasks, when not given
     checks: str | None = None
     tasks: Texts | None = None
     limit: Count | None = None
@@ -202,7 +211,8 @@ class Study(BaseStudy):
 
     def files(self) -> list[Path]:
         """What the study names beside its models: the suite, the side file of checks, and what it replays."""
-        named = [self.path(given) for given in (self.suite, self.checks, *(self.replay or ())) if given]
+        suites = self.suite.own_templates() if isinstance(self.suite, Generated) else [self.suite]
+        named = [self.path(given) for given in (*suites, self.checks, *(self.replay or ())) if given]
         return [path for path in named if path.exists()]
 
     def record(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel
 from lhc_core._util.hashing import digest
 from lhc_core.tasks.phrases import compile_phrase
@@ -69,17 +70,59 @@ class Example(UserModel):
         return self.kind == "right"
 
 
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+Value = Annotated[Text, BeforeValidator(_as_text)]
+
+
+class Story(UserModel):
+    """All that a task and its twin do not share."""
+
+    setup: list[Turn]
+    gap_messages: list[Turn] = []
+    answer: Text
+    wrong_answers: list[Text]
+
+
 class Task(UserModel):
     id: Text
     category: Text
     difficulty: str | None = None
     description: str = ""
-    setup: list[Turn] = Field(min_length=1)
+    setup: list[Turn]  # empty where a data file gives only a prompt
     gap_messages: list[Turn] = []
     probe: list[Turn] = Field(min_length=1)
     expected_behavior: str
     checks: Checks | None = None
     examples: list[Example] = []
+    answer: Value | None = None  # with one, the task is scored exactly and needs no checks
+    wrong_answers: list[Value] = []
+    template: Text | None = None  # tasks that share one are a cluster
+    gap_spacing: int = Field(0, ge=0)  # filler messages before each exchange of `gap_messages`
+    counterpart: Story | None = None
+    metadata: dict[str, Any] = {}  # a data file's other columns, for a judge of the user's
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_answer_is_a_rubric(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.get("answer") is None:
+            return data
+        rubric = (
+            f"CORRECTNESS: 1 if its one answer is: {data['answer']}\n0 for any other answer, for several, or for none."
+            "\n\nMETA_AWARENESS: 1 if it points back to what it was told earlier. 0 otherwise."
+        )
+        return {"expected_behavior": rubric, **data}
+
+    def twin(self) -> "Task":
+        """The task with the same probe and values, in which the story goes another way and so has another answer."""
+        if self.counterpart is None:
+            raise LhcError(f"{self.id} has no twin", remedy="Only the tasks of lhc.generate_tasks have one.")
+        own = self.model_dump(include=set(Story.model_fields))
+        id_ = self.id.removesuffix("-twin") if self.id.endswith("-twin") else f"{self.id}-twin"
+        shared = self.model_dump(exclude={"expected_behavior"})
+        return Task.model_validate({**shared, **self.counterpart.model_dump(), "id": id_, "counterpart": own})
 
     @property
     def hash(self) -> str:
@@ -97,5 +140,10 @@ class Task(UserModel):
 
     def messages(self, gap: Sequence[Message] = ()) -> list[Message]:
         """The whole prompt. The task's own gap messages are part of it under every gap."""
-        before = [turn.model_dump() for turn in (*self.setup, *self.gap_messages)]
-        return [*before, *gap, *(turn.model_dump() for turn in self.probe)]
+        setup, own, probe = (
+            [turn.model_dump() for turn in part] for part in (self.setup, self.gap_messages, self.probe)
+        )
+        # Fixed places, so that the prompt with a shorter gap stays a prefix of that with a longer one.
+        step = self.gap_spacing
+        mixed = [m for n in range(0, len(own), 2) for m in (*gap[n // 2 * step :][:step], *own[n : n + 2])]
+        return [*setup, *mixed, *gap[len(mixed) - len(own) :], *probe]

@@ -40,7 +40,9 @@ def render(template: Template, draws: Iterator[int]) -> list[str]:
             else:
                 if name not in bound:
                     at = next(draws) % len(first)
-                    while kind == "list" and first[at] in bound.values():  # {person2} is never {person}
+                    for _ in first if kind == "list" else ():
+                        if first[at] not in bound.values():  # {person2} is never {person}, while the list has others
+                            break
                         at = (at + 1) % len(first)
                     bound[name] = first[at]
                 value = bound[name][second] if second else bound[name]

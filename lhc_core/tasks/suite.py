@@ -19,7 +19,7 @@ MAX_ERRORS = 20
 @dataclass(frozen=True)
 class Suite:
     path: Path
-    tasks: list[Task]  # sorted by id
+    tasks: list[Task]  # a folder's are sorted by id; others are as dealt, or as in their file
     files: dict[str, Path]
 
     @property
@@ -49,7 +49,12 @@ class Suite:
 
 
 def load_task(path: StrPath) -> Task:
-    return validate(Task, _read(path), shown(path))
+    task = validate(Task, _read(path), shown(path))
+    if not task.setup:
+        raise LhcError(
+            "is empty", file=shown(path), field="setup", remedy="Write the messages that come before the gap."
+        )
+    return task
 
 
 def read_checks(path: StrPath) -> dict[str, Checks]:
@@ -80,7 +85,7 @@ def check_suite(path: StrPath, *, checks: StrPath | None = None) -> list[str]:
     # Warnings and the manifest are about the files as written, whatever a side file adds to them.
     written = suite.tasks if checks is None else [load_task(file) for file in suite.files.values()]
     warnings = [warning for task in written for warning in lint.warnings(task, shown(suite.files[task.id]))]
-    if bare := [task.id for task in suite.tasks if task.checks is None]:
+    if bare := [task.id for task in suite.tasks if task.checks is None and task.answer is None]:
         warnings.append(
             f"{shown(path)}: {len(bare)} of {len(suite.tasks)} tasks have no checks ({lint.some(bare)}), so the rules "
             f"judge leaves them unscored. {lint.ADD_CHECKS}"

@@ -13,12 +13,13 @@ from tqdm import tqdm
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import read_yaml
-from lhc_core._util.workspace import StrPath, bundled, user_path
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis.contamination.gap_styles import GapCensus
 from lhc_core.analysis.contamination.lineage import Lineage
 from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
 from lhc_core.analysis.contamination.training import Malformed, Record, read_records, training_files, unreadable
 from lhc_core.analysis.contamination.words import words
+from lhc_core.importers.suites import suite_of
 from lhc_core.study.studies import Study
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import load_suite
@@ -147,9 +148,7 @@ def _tasks_and_study(suite: StudySource, study: StudySource | None) -> tuple[lis
     if study is not None:
         raise LhcError("is given twice, as the suite is a study too", field="study", remedy="Leave `study` out.")
     chosen = Study.read(suite)
-    folder = chosen.path(chosen.suite) if chosen.suite else bundled("tasks/coherence")
-    checks = chosen.path(chosen.checks) if chosen.checks else None
-    return load_suite(folder, checks=checks).select(chosen.limit, chosen.tasks), chosen
+    return suite_of(chosen).select(chosen.limit, chosen.tasks), chosen
 
 
 def _is_study_file(path: Path) -> bool:

@@ -9,9 +9,10 @@ from pathlib import Path
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.workspace import StrPath
+from lhc_core.importers.suites import open_suite, suite_of
 from lhc_core.study import Study
 from lhc_core.tasks.gaps import GAP_MODES
-from lhc_core.tasks.suite import Suite, load_suite
+from lhc_core.tasks.suite import Suite
 
 _SHIPPED = "tasks/coherence"
 
@@ -31,10 +32,9 @@ def scope_of(roles: Mapping[str, str], *, study: StrPath | None = None, suite: S
     found = Study.read(study) if study is not None else None if suite is not None else _likeliest_study(roles)
     if found is None:
         own = workspace.root() / _SHIPPED
-        loaded = load_suite(suite or (own if own.is_dir() else workspace.bundled(_SHIPPED)))
+        loaded = open_suite(suite or (own if own.is_dir() else workspace.bundled(_SHIPPED)))
         return Scope(loaded, dict(Counter(task.category for task in loaded.tasks)), list(GAP_MODES), None)
-    folder = found.path(found.suite) if found.suite else workspace.bundled(_SHIPPED)
-    loaded = load_suite(folder, checks=found.path(found.checks) if found.checks else None)
+    loaded = suite_of(found)
     tasks = loaded.select(limit=found.limit, ids=found.tasks)
     return Scope(loaded, dict(Counter(task.category for task in tasks)), found.gaps, found)
 
