@@ -53,6 +53,13 @@ def judge():
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def float32_on_any_cpu():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lhc_core.models.local.backends.BFLOAT16_FLAGS", set())
+        yield
+
+
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
     monkeypatch.setattr("lhc_core.models.client.BACKOFF", lambda state: 0.001)

@@ -13,7 +13,7 @@ from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
 from lhc_core.importers.suites import is_data, suite_of
 from lhc_core.judging.rubric import messages_for
-from lhc_core.judging.stage import Judging, judge_for, name_judge
+from lhc_core.judging.stage import Judging, judge_for, name_judge, resumed
 from lhc_core.models.client import with_prefix
 from lhc_core.runner.preflight import characters
 from lhc_core.runner.spending import usage
@@ -154,6 +154,7 @@ class SweepWorkload(Workload[Job]):
 
     def judging(self, store: Store, tasks: Mapping[str, Task], done: Callable[[Record], None]) -> Judging:
         """The study's judge, under the name that it has in `store`."""
+        self.judge = resumed(self.judge, judges_with_scores(store))
         return Judging(self.judge, name_judge(self.judge.identity, judges_with_scores(store)), tasks, done)
 
     def planned(self) -> Record:

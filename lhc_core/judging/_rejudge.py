@@ -18,7 +18,7 @@ from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.importers.suites import open_suite
 from lhc_core.judging.rules import RULES
-from lhc_core.judging.stage import HOW_TO_NAME, Answer, Judging, judge_for, name_judge, read_judge
+from lhc_core.judging.stage import HOW_TO_NAME, Answer, Judging, judge_for, name_judge, read_judge, resumed
 from lhc_core.runner import host, run_sync
 from lhc_core.runner.progress import bar
 from lhc_core.store.folder import (
@@ -75,6 +75,7 @@ def rejudge(
     if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
         run = load_responses(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
     grader, tasks = judge_for(read_judge(_recorded_judge(run) if judge is None else judge)), _tasks(run, suite, checks)
+    grader = resumed(grader, _known(run))
     answers = _answers(run, plain(sample), options.seed)
     if out is not None:
         # A run folder has one judge of its own. Sources that had several get this one.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -12,6 +13,7 @@ from lhc_core._util.hashing import derive_seed, digest
 from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.rules import RULES, RulesJudge
 from lhc_core.models.client import Client
+from lhc_core.runner.preflight import as_begun
 from lhc_core.runner.units import Backlog, Unit, drain, run_unit, run_units
 from lhc_core.store.jsonl import Record, Store, now
 from lhc_core.store.run import Identity
@@ -46,6 +48,11 @@ class Judge(Protocol):
 
 def judge_for(spec: str | Endpoint) -> Judge:
     return ModelJudge(spec) if isinstance(spec, Endpoint) else RulesJudge()
+
+
+def resumed(judge: Judge, known: Mapping[str, Identity]) -> Judge:
+    """A local judge keeps the number type in which it began a run. In another, it would count as a second judge."""
+    return replace(judge, model=as_begun(judge.model, known.values())) if isinstance(judge, ModelJudge) else judge
 
 
 def read_judge(given: object) -> str | Endpoint:

@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from lhc_core._util.errors import LhcError
+from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import portable, shown
 from lhc_core.models.client import api_key, sampling
 from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work
@@ -36,6 +37,14 @@ def identify(spec: Endpoint) -> Identity:
     extra = {"extra_body": portable(spec.extra_body)} if spec.extra_body else {}
     settings = {**sampling(spec), **extra, "seeded": spec.send_seed}
     return {**known, "system_prefix": spec.system_prefix or None, "sampling": settings}
+
+
+def as_begun(spec: Endpoint, known: Iterable[Identity]) -> Endpoint:
+    """`spec`, held to the number type of the first of a run's models on a CPU, whatever this CPU would default to."""
+    servers = (identity.get("server") or {} for identity in known if identity.get("backend") == "transformers")
+    held = spec.model_copy()
+    held._cpu_dtype = next((server.get("dtype") for server in servers if server.get("device") == "cpu"), None)
+    return held
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
@@ -99,6 +108,8 @@ async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[
             return
         from lhc_core.models import local
 
+        for caution in local.cautions(spec):
+            warnings.warn(f"{place_of(name)}: {caution}", LhcWarning, stacklevel=1)
         if prompts:
             counts = local.count_tokens(spec, [list(messages) for messages in prompts.values()])
             _check_fit(spec, local.window(spec), dict(zip(prompts, counts, strict=True)))

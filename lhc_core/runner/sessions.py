@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Generic
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import shown
-from lhc_core.runner.preflight import check_model, identify_on, register
-from lhc_core.runner.progress import bar
+from lhc_core.runner.preflight import as_begun, check_model, identify_on, register
+from lhc_core.runner.progress import bar, say
 from lhc_core.runner.units import J, LocalExecutor, Unit, run_sync
 from lhc_core.runner.workload import Workload
 from lhc_core.store.folder import read_identities
@@ -40,6 +40,8 @@ class Session(ABC, Generic[J]):
 
     def __init__(self, work: Workload[J], writer: Writer, *, progress: bool) -> None:
         self.work, self.writer, self.progress = work, writer, progress
+        known = read_identities(writer, "arms")
+        work.models = {arm: as_begun(spec, [known.get(arm, {}), *known.values()]) for arm, spec in work.models.items()}
         self.stored, self.meter = work.stored(writer), work.meter()
         self.jobs = {arm: list(work.jobs(arm, self.stored)) for arm in work.study.arms}
         self.id = new_id()
@@ -78,6 +80,8 @@ class Session(ABC, Generic[J]):
                 if self.jobs[arm]
             ]
             for unit in units:
+                if self.progress and (server := models[unit.name].get("server")):
+                    say(f"{unit.name} runs on {server['device']} in {server['dtype'] or 'its stored number type'}.")
                 await where.call(check_model, unit.spec, unit.name, work.first_prompts(unit.jobs))
             units = await self.preflight(where, units)
             total = len(study.arms) * work.per_trial * study.trials

@@ -64,6 +64,8 @@ class Endpoint(UserModel):
     retries: Annotated[int, Field(ge=0, le=20)] = 5
     price: Price | None = None
 
+    _cpu_dtype: str | None = None  # the number type that its run began with, which `runner.preflight.as_begun` sets
+
     @field_validator("base_url")
     @classmethod
     def _plain_url(cls, url: str | None) -> str | None:

@@ -8,6 +8,7 @@ import re
 import sys
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, StrictFloat, StrictInt
@@ -19,6 +20,7 @@ from lhc_core.study import Endpoint
 
 # mlx-lm before 0.32.2 ignores --adapter-path, and with some mlx versions repeats one sample whatever the seed.
 _MINIMUM = {"mlx-lm": "0.32.2", "mlx": "0.32", "transformers": "5.0", "torch": "2.6", "peft": "0.18"}
+BFLOAT16_FLAGS = {"avx512_bf16", "amx_bf16"}
 
 Share = Annotated[StrictFloat, Field(ge=0, le=1)]
 Whole = Annotated[StrictInt, Field(ge=0)]
@@ -69,6 +71,12 @@ def device(backend: str) -> str:
     if backend == "transformers" and (sys.platform == "darwin" or metadata.version("torch").endswith("+cpu")):
         return "cpu"
     return str(ask_child("device", {"backend": backend})["device"])
+
+
+def native_bfloat16() -> bool:
+    """Whether the CPU has bfloat16 instructions. Emulated, that type is several times slower than float32."""
+    cpuinfo = Path("/proc/cpuinfo")
+    return cpuinfo.exists() and not BFLOAT16_FLAGS.isdisjoint(cpuinfo.read_text().split())
 
 
 class Extras(UserModel):

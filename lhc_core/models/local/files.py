@@ -16,10 +16,6 @@ from lhc_core.study import Endpoint
 
 _SMALL_FILES = ["*config.json", "tokenizer*", "*tokens*.json", "vocab.*", "merges.txt", "*.model", "*.jinja"]
 _WEIGHTS = ["model*.safetensors", "model.safetensors.index.json"]
-_ADAPTER_WEIGHTS = {
-    "transformers": ("adapter_model.safetensors", "adapter_model.bin"),
-    "mlx": ("adapters.safetensors",),
-}
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Model:
     commit: str | None  # None for the user's own folder
 
     def read(self, file: str) -> dict[str, Any]:
-        return _read_json(self.folder / file) if (self.folder / file).is_file() else {}
+        return read_json(self.folder / file) if (self.folder / file).is_file() else {}
 
     def chat_template(self) -> str:
         """The source of the chat template, or of all of them where there are several."""
@@ -49,7 +45,7 @@ class Model:
         if lacking := self._lacking():
             remedy = "Use a whole model, saved as safetensors. Serve a GGUF file with llama.cpp, and give its base_url."
             raise LhcError(f"{self.name} has no {lacking[0]}", field="model", remedy=remedy)
-        return self.commit or _hash({file for name in _SMALL_FILES + _WEIGHTS for file in self.folder.glob(name)})
+        return self.commit or hash_files({file for name in _SMALL_FILES + _WEIGHTS for file in self.folder.glob(name)})
 
     def _lacking(self) -> list[str]:
         if (self.folder / "model.safetensors").is_file():
@@ -104,37 +100,7 @@ def _download(name: str, revision: str | None, *, weights: bool) -> Path:
         ) from None
 
 
-def adapter_hash(adapter: str, backend: str) -> str:
-    """The hash of the two files that the backend loads. Checkpoints and notes beside them do not count."""
-    folder = Path(adapter)
-    found = {
-        kind: folder / name
-        for kind, names in _ADAPTER_WEIGHTS.items()
-        for name in reversed(names)
-        if (folder / name).is_file()
-    }
-    config = folder / "adapter_config.json"
-    if not found or not config.is_file():
-        raise LhcError(
-            f"{shown(folder)} {'holds no adapter' if folder.exists() else 'does not exist'}",
-            field="adapter",
-            remedy=f"Give the folder that holds adapter_config.json and {_ADAPTER_WEIGHTS[backend][0]}.",
-        )
-    if backend not in found:
-        (other,) = found
-        raise LhcError(
-            f"{shown(folder)} is in {'mlx-lm' if other == 'mlx' else 'PEFT'}'s format, which {backend} cannot load",
-            field="adapter",
-            remedy=f"Use 'serve: {other}' for this arm and its base, or merge the adapter into the model.",
-        )
-    settings = _read_json(config)
-    if backend == "transformers" and (settings.get("peft_type") != "LORA" or settings.get("alora_invocation_tokens")):
-        remedy = "Merge it into the model, or serve it yourself and give base_url."
-        raise LhcError(f"{shown(folder)} is not a plain LoRA or DoRA adapter", field="adapter", remedy=remedy)
-    return _hash({config, found[backend]})
-
-
-def _read_json(file: Path) -> dict[str, Any]:
+def read_json(file: Path) -> dict[str, Any]:
     try:
         value = json.loads(read_text(file))
     except ValueError:
@@ -144,7 +110,7 @@ def _read_json(file: Path) -> dict[str, Any]:
     return value
 
 
-def _hash(files: set[Path]) -> str:
+def hash_files(files: set[Path]) -> str:
     stats = {file: file.stat() for file in files if file.is_file()}
     return digest({file.name: _file_hash(file, stat.st_size, stat.st_ctime_ns) for file, stat in stats.items()})
 

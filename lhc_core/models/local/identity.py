@@ -1,14 +1,18 @@
 """From an arm's settings to what its server is started with, and what the run records of it."""
 
 import re
+import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import validate
 from lhc_core.models.local import backends
+from lhc_core.models.local.adapters import find_adapter
 from lhc_core.models.local.backends import Extras, MlxExtras
-from lhc_core.models.local.files import Model, adapter_hash, find_model
+from lhc_core.models.local.files import Model, find_model
 from lhc_core.models.local.spawn import ask_child
 from lhc_core.study import Endpoint
 
@@ -66,6 +70,21 @@ def launch_for(spec: Endpoint, recorded: "Identity | None") -> Launch:
     return launch
 
 
+def cautions(spec: Endpoint) -> Iterator[str]:
+    """What is probably not as the user meant it, though the model can be served."""
+    backend = backends.choose(spec)
+    if spec.adapter and (base := find_adapter(spec.adapter, backend).other_base(spec.model)):
+        yield (
+            f"its adapter was trained on {base}, and is applied to {Path(spec.model).name}. Unless those are the same "
+            "weights under two names, its scores mean little: set `model` to the adapter's base."
+        )
+    if backend == "transformers" and backends.device(backend) == "cpu" and shutil.which("nvidia-smi"):
+        yield (
+            "torch cannot use this machine's NVIDIA GPU, so the model runs on the CPU. Update the driver, or install a "
+            "build of torch for the CUDA version that `nvidia-smi` shows."
+        )
+
+
 def window(spec: Endpoint) -> int | None:
     """The most tokens that prompt and reply may come to."""
     backends.choose(spec)
@@ -75,7 +94,7 @@ def window(spec: Endpoint) -> int | None:
 def _prepare(spec: Endpoint) -> tuple[Launch, "Identity"]:
     """Every setting is checked before the weights are downloaded."""
     backend = backends.choose(spec)
-    adapter = adapter_hash(spec.adapter, backend) if spec.adapter else None
+    adapter = find_adapter(spec.adapter, backend).hash() if spec.adapter else None
     model = find_model(spec)
     config = _config(model)
     _check_extra_body(spec, backend, model)
@@ -161,8 +180,11 @@ def _batch_size(spec: Endpoint, backend: str, config: dict[str, Any]) -> int:
 def _precision(spec: Endpoint, backend: str, device: str, config: dict[str, Any]) -> tuple[str | None, str | None]:
     """The quantisation of the stored weights, and the type that the arithmetic is done in."""
     stored = config.get("dtype") or config.get("torch_dtype")
-    dtype = stored if backend == "mlx" or (stored and device == "cuda") else "float32"
     packed = config.get("quantization") or config.get("quantization_config") or {}
+    if backend == "mlx" or device == "cuda":
+        dtype = stored if stored or backend == "mlx" else "float32"
+    else:
+        dtype = spec._cpu_dtype or ("bfloat16" if backends.native_bfloat16() and not packed else "float32")
     method = packed.get("quant_method") or packed.get("mode", "affine")
     bits = packed.get("bits") or (4 if packed.get("load_in_4bit") else 8 if packed.get("load_in_8bit") else None)
     if packed and backend == "transformers" and "quant_method" not in packed:

@@ -104,8 +104,6 @@ def test_wrong_folders_are_named_without_their_place(model, tmp_path):
         "model: lora holds an adapter": {"model": lora},
         "adapter: absent does not exist": {"model": model, "adapter": str(tmp_path / "absent")},
         "adapter: bare holds no adapter": {"model": model, "adapter": str(bare)},
-        "PEFT's format.*serve: transformers": {"model": model, "serve": "mlx", "adapter": lora},
-        "mlx-lm's format.*serve: mlx": {"model": model, "adapter": mlx_adapter(tmp_path / "other")},
     }
     for message, settings in cases.items():
         with pytest.raises(LhcError, match=message) as refusal:
@@ -162,7 +160,7 @@ def test_local_means_mlx_only_on_apple_silicon(monkeypatch, system, machine, cho
 def test_counting_uses_the_template_and_keeps_torch_out_of_the_caller(model):
     script = """
 import sys
-from lhc_core import servers
+from lhc_core.models import local
 from lhc_core.study import Endpoint
 spec = Endpoint(model=sys.argv[1], serve="transformers", extra_body={"chat_template_kwargs": {"terse": True}})
 local.describe(spec)

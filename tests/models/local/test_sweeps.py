@@ -184,3 +184,16 @@ asyncio.run(main())
             assert wait_for(lambda: gone(server))
         finally:
             fork.kill()
+
+
+def test_bfloat16_is_the_default_where_it_is_native_except_in_a_run_that_began_in_float32(model, monkeypatch, capsys):
+    arm = {"model": model, "serve": "transformers", "max_tokens": 2}
+    judge = {**arm, "model": tiny_model(Path("judge").resolve(), says=[verdict()])}
+    plan = study({"a": arm}, trials=1, limit=1, judge=judge)
+    lhc.sweep(plan, out="old", progress=False)
+    monkeypatch.setattr("lhc_core.models.local.backends.native_bfloat16", lambda: True)
+    old = lhc.sweep({**plan, "arms": {"a": arm, "added": arm}}, out="old", progress=False)
+    assert [one["server"]["dtype"] for one in [*old.arms.values(), *old.judges.values()]] == ["float32"] * 3
+    new = lhc.sweep({**plan, "judge": "rules"}, out="new")
+    assert new.arms["a"]["server"]["dtype"] == "bfloat16"
+    assert "a runs on cpu in bfloat16" in capsys.readouterr().err

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import uuid
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from mlx_lm import server
 from mlx_lm.models.cache import LRUPromptCache
 
 from lhc_core._util.errors import LhcError
+from lhc_core.models.local.adapters import in_format
 from lhc_core.models.local.child.protocol import Chat, accept, broken_call, for_template, listen, refuse
 from lhc_core.models.local.identity import Launch
 
@@ -31,11 +33,21 @@ class _OneModel(server.ModelProvider):
 
     def load_default(self) -> None:
         try:
-            self.load()
-            mx.eval(self.model.parameters())
+            with ExitStack() as stack:
+                if adapter := self.cli_args.adapter_path:
+                    converted = in_format(
+                        adapter, "mlx", mx.load, lambda arrays, file: mx.save_safetensors(file, arrays)
+                    )
+                    self._adapter_map["default_model"] = stack.enter_context(converted)
+                self.load()
+                mx.eval(self.model.parameters())
         except Exception as error:
             self.failure = error
         self.tried.set()
+
+
+def _save(weights: dict[str, Any], file: str) -> None:
+    mx.save_safetensors(file, weights)
 
 
 class _EveryCall(server.ToolCallFormatter):

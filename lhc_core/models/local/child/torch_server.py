@@ -12,9 +12,11 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 import torch
+from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM
 
 from lhc_core._util.errors import LhcError
+from lhc_core.models.local.adapters import in_format
 from lhc_core.models.local.backends import Request
 from lhc_core.models.local.child.attention import Packed, Plain
 from lhc_core.models.local.child.engine import Engine, Job
@@ -37,6 +39,8 @@ def start(launch: Launch) -> int:
 
 
 def load_model(launch: Launch) -> Any:
+    # Hopper GPUs prefer cuDNN's attention, which plans anew for each length of keys, and so for each token decoded.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     model, report = AutoModelForCausalLM.from_pretrained(
         launch.folder,
         dtype=launch.dtype,
@@ -47,14 +51,15 @@ def load_model(launch: Launch) -> Any:
     if missing := sorted(report["missing_keys"]):  # transformers would fill them with random numbers
         problem = f"the model's files lack {len(missing)} of its weights, such as {missing[0]}"
         raise LhcError(problem, remedy="Save or download it again.")
-    return (_with_adapter(model, launch) if launch.adapter else model).eval()
+    return (_with_adapter(model, launch.adapter, launch) if launch.adapter else model).eval()
 
 
-def _with_adapter(model: Any, launch: Launch) -> Any:
+def _with_adapter(model: Any, adapter: str, launch: Launch) -> Any:
     import peft
 
-    tuned = peft.PeftModel(model, peft.PeftConfig.from_pretrained(launch.adapter))
-    report = tuned.load_adapter(launch.adapter, "default", torch_device=launch.device)
+    with in_format(adapter, launch.backend, load_file, save_file) as folder:
+        tuned = peft.PeftModel(model, peft.PeftConfig.from_pretrained(folder))
+        report = tuned.load_adapter(folder, "default", torch_device=launch.device)
     if wrong := [*report.unexpected_keys, *report.missing_keys]:  # PEFT would apply the rest without a word
         problem = f"the adapter does not fit the model: {len(wrong)} weights have no counterpart, such as {wrong[0]}"
         raise LhcError(problem, remedy="Give the model that the adapter was trained on.")
