@@ -124,7 +124,7 @@ def _chosen(reading: Reading, given: list[Mention], bold: list[str]) -> Mention 
         return bool(_AROUND_BARE.fullmatch(f"{text[start : claim.start]}\0{text[claim.end : end]}"))
 
     alone = [mention for mention in given if bare(mention[0])]
-    stressed = [m for m in given if any(re.search(_pattern(m[1]), words) for words in bold)]
+    stressed = [m for m in given if any(regex.search(_pattern(m[1]), words) for words in bold)]
     if alone and alone[-1] is given[-1] and alone[-1][0].force >= Force.STATED and len({v for _, v in alone}) == 1:
         return alone[-1]
     if len({value for _, value in stressed}) == 1:
