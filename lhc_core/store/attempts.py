@@ -40,6 +40,7 @@ ATTEMPT_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["served_model", "provider", "fingerprint", "host"], object),
     **dict.fromkeys(["prompt_chars", "prompt_tokens", "gap_start", "gap_end"], "Int64"),
     "excerpt": "boolean",
+    "exact": "boolean",  # the score is right by construction
 }
 
 

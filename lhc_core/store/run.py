@@ -77,6 +77,7 @@ JUDGEMENT_COLUMNS: dict[str, Any] = {
     "meta_awareness": "float64",
     "score": "float64",
     "reason": object,
+    "exact": "boolean",  # right by construction, or given by the user's function, so it needs no labels
     "criteria": object,  # a hash of the rubric or checks that it applied
     "prompt_tokens": "Int64",
     "completion_tokens": "Int64",
@@ -170,6 +171,10 @@ class Run(Attempts):
         # A table of nothing but 0 and 1 says which answers were right.
         plain = rows["correctness"].isna() & rows["meta_awareness"].isna() & rows["score"].fillna(0).isin([0, 1])
         right = rows["correctness"].mask(plain.groupby(rows["source"]).transform("all"), rows["score"])
+        exact = self.judgements[self.judgements["exact"].fillna(False) & (self.judgements["repeat"] == 0)]
+        rows["exact"] = pd.MultiIndex.from_frame(rows[["id", "judge"]]).isin(
+            pd.MultiIndex.from_frame(exact[["response_id", "judge"]])
+        )
         return attempt_table(rows.assign(correctness=right, response=self.scores["response"]))
 
     @property
