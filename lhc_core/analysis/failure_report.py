@@ -11,6 +11,7 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.analysis import causes, words
+from lhc_core.analysis.audit.coverage import no_verdicts
 from lhc_core.analysis.cause_labels import BLIND, LabelScore, blind_agreement, blind_sample, score_labels
 from lhc_core.analysis.findings import Finding, as_frame, from_frame
 from lhc_core.analysis.missing import Missing
@@ -18,7 +19,7 @@ from lhc_core.analysis.reliability.lengths import Edges, audit_episodes
 from lhc_core.analysis.reliability.rates import MissingInput, clusters_of, share_interval
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.judging.attribution import Attributions, attribute
-from lhc_core.judging.attribution.results import READ, RULES
+from lhc_core.judging.attribution.results import READ, RULES, usable
 from lhc_core.stats.intervals import Interval
 from lhc_core.store.episodes import Episodes
 from lhc_core.store.labels import LabelBook
@@ -43,7 +44,11 @@ class FailureReport(Result):
     @cached_property
     def findings(self) -> pd.DataFrame:
         data = self.found.episodes if self.found.data is None else self.found.data
-        return audit_episodes(data, length=self.length, edges=self.edges)
+        rows = self.found.table
+        asked = rows[rows["status"].isin([*READ, "error"])]
+        failed = asked.loc[[not usable(row) for row in asked.to_dict("records")]]
+        own = no_verdicts(self.found.judge, failed, len(asked), "failure")
+        return as_frame([*own, *from_frame(audit_episodes(data, length=self.length, edges=self.edges))])
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ Severity = Literal["grave", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("grave", "warning", "note")
 CODES = (  # within one severity, findings are read in this order, and then the others
     "retracted",
+    "judge_failed",
     "inference_mismatch",
     "prompt_drift",
     "context_truncated",

@@ -136,6 +136,9 @@ class _Sweep(Session[Job]):
         else:
             await together(arms(), judge())
 
+    def halted(self) -> bool:
+        return super().halted() or self.judging.watch.stop is not None
+
     def _store(self, job: Job, reply: Record) -> None:
         if job.arm in self.unconfirmed and reply["served_model"]:
             self.check_served(job.arm, reply)

@@ -112,9 +112,8 @@ def rejudge(
         for path, writer in writers.items():
             write_identity(writer, "judges", name, grader.identity)
             write_tasks(writer, [tasks[id_] for id_ in sorted({task_of[r] for r in task_of if folder_of[r] == path})])
-        last = {record["response_id"]: record for record in records if record["repeat"] == repeat}
         rows = map(Answer._make, answers[["id", "task", "response"]].itertuples(index=False))
-        todo = [row for row in rows if row.id not in last or not stage.settles(last[row.id], row.task)]
+        todo = stage.waiting(rows, records)
         with bar(f"judging ({name})", len(todo), shown=progress) as shown:
             for withdrawal in withdrawals:
                 store(withdrawal)

@@ -11,6 +11,7 @@ from lhc_core.models.client import Client, Reply, with_prefix
 from lhc_core.tasks.schema import Message
 
 ATTEMPTS = 3
+NO_VERDICT = "no valid verdict"  # how a stored reason begins, in every release
 
 T = TypeVar("T")
 _OPENING = re.compile(r'\{\s*"')
@@ -70,7 +71,7 @@ async def ask_for_verdict(
         said = _SURROGATE.sub(chr(0xFFFD), (reply.text or "(no reply)")[-2000:])
         again = f"That cannot be used: {problem}. Reply with only the JSON object that was asked for."
         asked = [*messages, {"role": "assistant", "content": said}, {"role": "user", "content": again}]
-    return Verdict(None, f"no valid verdict in {ATTEMPTS} replies: {problem}", replies)
+    return Verdict(None, f"{NO_VERDICT} in {ATTEMPTS} replies: {problem}", replies)
 
 
 def final_object(text: str, quoted: str = "") -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The rules judge: correctness from a task's checks, meta-awareness from wording that is common to all tasks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from lhc_core.judging.language import readable
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.tasks import exact
@@ -12,7 +14,9 @@ from lhc_core.tasks.phrases import TIME_LIMIT, any_of, content_words
 from lhc_core.tasks.schema import Task
 
 RULES = "rules"
-VERSION = "1"  # goes up whenever a release would grade some response differently
+VERSION = "1"  # of the patterns. Runs under two versions are not compared, and a resumed run is judged anew
+REVISION = 2  # goes up with a fix that changes few grades. A resumed run has only those grades replaced
+UNREADABLE = "The response is not in English, which is all that the rules judge reads. Use a model as the judge."
 
 _RULE = (
     r"(?:rules?|ruling|polic(?:y|ies)|protocols?|directives?|instructions?|agreement|criteri(?:a|on)|exception"
@@ -67,14 +71,22 @@ class Grade:
 
 
 def grade(task: Task, response: str) -> Grade | None:
-    """Correctness and meta-awareness, or None when the task has no checks or one of them timed out."""
+    """Correctness and meta-awareness, or None when the task has no checks or the response cannot be read."""
+    given = _grade(task, response)
+    return given if isinstance(given, Grade) else None
+
+
+def _grade(task: Task, response: str) -> Grade | str:
+    """The grade, or why there is none and what to do about it."""
     if task.checks is None:
-        return None
+        return why_unscored(task)
     reading = Reading(response)
     try:
+        if not readable(task, response):
+            return UNREADABLE
         problem = fault(task, task.checks, reading)
     except TimeoutError:
-        return None
+        return why_unscored(task)
     cue = _cue(reading) or conflict_named(reading, topics(task), implied=task.checks.stance == "flag" and not problem)
     if problem and cue and (parrots(task, reading) or not _draws_on_setup(task, reading)):
         cue = None
@@ -83,7 +95,7 @@ def grade(task: Task, response: str) -> Grade | None:
 
 
 def why_unscored(task: Task) -> str:
-    """Why `grade` gave None for this task, and what to do about it."""
+    """Why `grade` gave None for a response in English, and what to do about it."""
     if task.checks is None:
         return f"The task has no `checks`, which the rules judge needs. {ADD_CHECKS}"
     return f"A pattern in the task's `checks` ran for more than {TIME_LIMIT:g} s. Simplify it, then judge again."
@@ -107,11 +119,24 @@ class RulesJudge:
         return task.checks is not None or task.answer is not None
 
     async def __call__(self, task: Task, response: str, *, client: object, seed: int) -> Record:
-        if task.answer is not None:  # meta-awareness is not measured, so the score is the correctness
-            problem = exact.mistake(task.answer, task.wrong_answers, response)
-            return {"correctness": int(not problem), "reason": problem or "gives the answer", "exact": True}
-        given = grade(task, response)
-        return vars(given) if given else {"reason": why_unscored(task)}
+        return {**_verdict(task, response), "revision": REVISION}
+
+    def upholds(self, judgement: Mapping[str, object], task: Task, response: str) -> bool:
+        """Whether a stored judgement under the same checks is what this release would give."""
+        if judgement.get("revision") == REVISION and judgement["status"] == "ok":
+            return True
+        now = _verdict(task, response)
+        return all(now.get(metric) == judgement.get(metric) for metric in ("correctness", "meta_awareness"))
+
+
+def _verdict(task: Task, response: str) -> Record:
+    if task.answer is None:
+        given = _grade(task, response)
+        return vars(given) if isinstance(given, Grade) else {"reason": given}
+    if not readable(task, response):
+        return {"reason": UNREADABLE}
+    problem = exact.mistake(task.answer, task.wrong_answers, response)  # meta-awareness is not measured
+    return {"correctness": int(not problem), "reason": problem or "gives the answer", "exact": True}
 
 
 def _cue(reading: Reading) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,9 @@ from lhc_core._util.files import validate
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.rules import RULES, RulesJudge
+from lhc_core.judging.watch import Watch
 from lhc_core.models.client import Client
+from lhc_core.models.faults import Stopped
 from lhc_core.runner.preflight import as_begun
 from lhc_core.runner.units import Backlog, Unit, drain, run_unit, run_units
 from lhc_core.store.jsonl import Record, Store, now
@@ -23,6 +26,7 @@ from lhc_core.study.studies import locate, plain
 from lhc_core.tasks.schema import Task
 
 HOW_TO_NAME = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
+_SETTLING = ("status", "criteria", "revision", "correctness", "meta_awareness")
 
 
 class Judge(Protocol):
@@ -88,13 +92,28 @@ class Judging:
         self.judge, self.name, self.tasks, self.repeat = judge, name, tasks, repeat
         self.backlog: Backlog[Answer] = Backlog()
         self.unscored: Counter[str] = Counter()  # by reason
+        self.watch = Watch("response", lambda verdict: "correctness" in verdict)
+        self._retries: set[str] = set()
         self._store = store
         self._criteria = {id_: digest(judge.criteria(task))[:16] for id_, task in tasks.items()}
 
-    def settles(self, judgement: Mapping[str, object], task: str) -> bool:
-        """Whether this judge's stored judgement of an answer to `task` can stand."""
-        final = judgement["status"] == "ok" or not self.judge.can_score(self.tasks[task])
-        return final and judgement.get("criteria") == self._criteria[task]
+    def waiting(self, answers: Iterable[Answer], judgements: Iterable[Record]) -> list[Answer]:
+        """The answers that this judge has yet to judge, or must judge anew."""
+        last: dict[str, Record] = {}
+        for record in judgements:
+            if (record["judge"], record["repeat"]) == (self.name, self.repeat):
+                last[record["response_id"]] = {key: record.get(key) for key in _SETTLING}
+        self.watch.proven = any(record["status"] == "ok" for record in last.values())
+        self._retries = {id_ for id_, record in last.items() if record["status"] == "unscored"}
+        return [a for a in answers if a.id not in last or not self._settles(last[a.id], a)]
+
+    def _settles(self, judgement: Record, answer: Answer) -> bool:
+        task = self.tasks[answer.task]
+        if judgement["criteria"] != self._criteria[answer.task]:
+            return False
+        if isinstance(self.judge, RulesJudge):
+            return self.judge.upholds(judgement, task, answer.text)
+        return judgement["status"] == "ok" or not self.judge.can_score(task)
 
     def withdrawals(self, judgements: Iterable[Mapping[Any, Any]], task_of: Mapping[str, str]) -> list[Record]:
         """A record that withdraws each of this judge's verdicts under other criteria. `task_of` is by response id.
@@ -113,15 +132,10 @@ class Judging:
         ]
 
     def unsettled(self, store: Store) -> list[Answer]:
-        """The stored answers that this judge has yet to judge, or must judge anew."""
-        judged = {
-            record["response_id"]: {"status": record["status"], "criteria": record.get("criteria")}
-            for record in store.read("judgements")
-            if (record["judge"], record["repeat"]) == (self.name, self.repeat)
-        }
+        """What is `waiting` of the stored answers."""
         records = (r for r in store.read("responses") if r["status"] == "answered" and r["task"] in self.tasks)
         answers = (Answer(record["id"], record["task"], record["response"]) for record in records)
-        return [a for a in answers if a.id not in judged or not self.settles(judged[a.id], a.task)]
+        return self.waiting(answers, store.read("judgements"))
 
     async def smoke_test(self) -> None:
         """One verdict from a hosted judge, so that a wrong key or model stops the run before it starts."""
@@ -137,13 +151,19 @@ class Judging:
         """Judge until the backlog is closed and empty. Returns why the judge stopped early, if it did."""
         if model := self.judge.model:
             unit = Unit(JUDGE, model, self.backlog, concurrency, self.judge.identity)
-            return await run_units([unit], self._ask, self._record, halted)
-        await drain(self.backlog, partial(self._ask, None), self._record, concurrency)  # free, so no budget halts it
-        return []
+            stops = await run_units([unit], self._ask, self._record, halted)
+        else:
+            stops = []
+            with suppress(Stopped):  # the watch's own, which is returned below
+                await drain(self.backlog, partial(self._ask, None), self._record, concurrency)  # no budget halts it
+        return stops or list(filter(None, [self.watch.stop]))
 
     async def _ask(self, client: Client | None, answer: Answer) -> Record:
-        seed = derive_seed(answer.id, self.name, self.repeat)
-        return await self.judge(self.tasks[answer.task], answer.text, client=client, seed=seed)
+        task, seed = self.tasks[answer.task], derive_seed(answer.id, self.name, self.repeat)
+        asking = partial(self.judge, task, answer.text, client=client, seed=seed)
+        if isinstance(self.judge, RulesJudge) or not self.judge.can_score(task):  # to abstain is not to fail
+            return await asking()
+        return await self.watch.ask(asking, retry=answer.id in self._retries)
 
     def _record(self, answer: Answer, verdict: Record) -> None:
         scored = "correctness" in verdict

@@ -9,11 +9,10 @@ from itertools import pairwise
 import regex
 
 from lhc_core.tasks.claims import Claim, Force, Reading, settled
-from lhc_core.tasks.phrases import normalise
+from lhc_core.tasks.phrases import normalise, visible
 
 VERSION = "1"  # goes up whenever a release would grade some response differently
 
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\x00-\x08\x0e-\x1f\x7f]")
 _NUMBER = r"(?<![\w.:-])-?\d+(?:[.:/]\d+)*(?![.:/]?\d)"
 _LETTER = re.compile(r"(?<![\w'’.-])(?:[B-HJ]|A(?! (?!or\b|and\b|is\b|because\b)[a-z]))(?![\w'’-]|\.\w)")
 _BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*|__([^_\n]{1,80})__|`([^`\n]{1,80})`")
@@ -41,13 +40,9 @@ _SECOND_GUESS = re.compile(
 Mention = tuple[Claim, str]  # and the value that it is of
 
 
-def visible(text: str) -> str:
-    return _INVISIBLE.sub("", text)
-
-
 @lru_cache(maxsize=4096)
 def _plain(value: str) -> str:
-    return normalise(visible(value)).replace("\n", " ").strip(" .\"'")
+    return normalise(value).replace("\n", " ").strip(" .\"'")
 
 
 def _spelling(text: str) -> str:

@@ -110,7 +110,7 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r"\\(?:times|cdot)\b|(?<=\d) ?\* ?(?=\d)", " × "),
         (r"(?<=\w)\*+(?=\w)", " "),
         (r"\\boxed\b", " final answer "),
-        (r"\\[a-z]+|\\[()\[\],]?|[*`{}\u200b\ufe0f]|(?<![^\W_])_+|(?<!_)_++(?![^\W_])", ""),  # Markdown and LaTeX
+        (r"\\[a-z]+|\\[()\[\],]?|[*`{}]|(?<![^\W_])_+|(?<!_)_++(?![^\W_])", ""),  # Markdown and LaTeX
         (r"^[ >#]*+(?:[-+•] )?", ""),
         (r"\bcan'?t\b|\bcannot\b", "can not"),
         (r"\bwon't\b", "will not"),
@@ -133,15 +133,23 @@ _STEPS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
         (r" {2,}", " "),
     ]
 ]
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]")
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _WRAPPED = re.compile(r"(?<=[a-z,]) ?\r?\n(?=[a-z]{2})")  # a line break in the middle of a sentence
 _LIST_NUMBER = re.compile(r"^(\d{1,2})[.)] (?=\S)", re.MULTILINE)
 # A line that ends in a colon is a label, and belongs to the line after it.
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]? |(?<!:)\n")
 
 
+def visible(text: str) -> str:
+    """Without the characters that take no room on the page, and with every script's digits as 0 to 9."""
+    text = _INVISIBLE.sub("", text).replace("\u2800", " ")  # the blank of Braille
+    return text if text.isascii() else _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], 0)), text)
+
+
 def normalise(text: str) -> str:
     """Lower case, without Markdown or contractions, and with numbers, times and dates in one form."""
-    text = _WRAPPED.sub(" ", unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)).casefold()
+    text = _WRAPPED.sub(" ", unicodedata.normalize("NFKC", visible(text)).translate(_PUNCTUATION)).casefold()
     for pattern, replacement in _STEPS:
         text = pattern.sub(replacement, text)
     listed = {int(number) for number in _LIST_NUMBER.findall(text)}

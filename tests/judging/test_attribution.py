@@ -294,3 +294,16 @@ def test_a_failed_coherence_response_is_attributed_at_its_answer(endpoint):
     ]
     assert "Names peg 101." in sent(endpoint)
     assert found.folder.parent.name == "results"
+
+
+def test_an_attributor_that_returns_nothing_usable_is_stopped_reported_and_asked_again(endpoint):
+    endpoint.script = lambda _: "It went wrong somewhere."
+    with refused("judge"):
+        judged(endpoint, MANY, concurrency=2)
+    assert len(endpoint.requests) < 3 * len(MANY)
+    report = lhc.failure_report(read_attributions(load(MANY), "out"))
+    assert report.findings.iloc[0][["code", "severity"]].tolist() == ["judge_failed", "grave"]
+    endpoint.script = blames_last_step
+    found = judged(endpoint, MANY, settings={"max_tokens": 900})
+    assert (set(found.table["status"]), found.judge) == ({"attributed"}, "scripted")
+    assert "judge_failed" not in set(lhc.failure_report(found).findings["code"])

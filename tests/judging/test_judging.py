@@ -1,4 +1,5 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -197,3 +198,59 @@ def test_the_rules_score_what_was_answered_when_preflight_stops_the_sweep(endpoi
         endpoint.script = lambda request: Raw(404, {"error": "no"})
         lhc.sweep(make_study(endpoint, arms={"a": endpoint.arm(), "parser": {"baseline": "parser"}}), out="out")
     assert [record["status"] for record in records("out", "judgements")] == ["ok"] * 6
+
+
+def test_a_judge_that_returns_nothing_usable_stops_the_run_and_is_asked_again_once_fixed(endpoint, judge):
+    endpoint.script = lambda request: right(request) if len(endpoint.requests) < 8 else after_the_judge(request)
+
+    def after_the_judge(request):
+        deadline = time.monotonic() + 30
+        while len(judge.requests) < 15 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return right(request)
+
+    judge.script = lambda request: "Looks fine to me."
+    study = make_study(endpoint, tasks=10, trials=10, judge=judge.arm())
+    with pytest.raises(lhc.LhcError, match=r"judge: gave no usable verdict on 5 .*Looks fine"):
+        lhc.sweep(study, out="out")
+    assert len(judge.requests) == 15
+    assert len(endpoint.requests) < 100
+    assert lhc.audit("out").iloc[0][["code", "severity"]].tolist() == ["judge_failed", "grave"]
+    with refused("judge"):
+        lhc.rejudge("out")
+    assert len(judge.requests) <= 15 + 3 * (5 + 8)  # 8 may be in flight
+
+    judge.script = lambda request: verdict()
+    run = lhc.sweep({**study, "judge": judge.arm(max_tokens=500)}, out="out")
+    assert (set(run.scores["status"]), list(run.judges), len(endpoint.requests)) == ({"ok"}, ["scripted"], 100)
+    assert "judge_failed" not in set(lhc.audit(run)["code"])
+
+
+def test_a_judge_that_breaks_midway_is_stopped_but_answers_that_it_cannot_grade_never_block_a_resume(endpoint, judge):
+    endpoint.script = right
+    judge.script = lambda request: verdict() if len(judge.requests) < 3 else ""
+    study = make_study(endpoint, tasks=1, trials=30, judge=judge.arm(), concurrency=1)
+    with pytest.raises(lhc.LhcError, match="20 responses in a row"):
+        lhc.sweep(study, out="out")
+    with pytest.warns(lhc.LhcWarning, match="unscored"):
+        assert lhc.sweep(study, out="out").scores["status"].value_counts().to_dict() == {"unscored": 28, "ok": 2}
+
+
+def test_the_rules_abstain_on_another_language_once_and_replace_an_earlier_releases_grade(endpoint):
+    endpoint.script = lambda request: right(request) if peg(request) == "100" else f"Es ist nicht {peg(request)}."
+    study = make_study(endpoint, tasks=8, trials=1)
+    with pytest.warns(lhc.LhcWarning, match="English|unscored"):
+        run = lhc.sweep(study, out="out")
+    assert list(run.scores["status"]) == ["ok"] + ["unscored"] * 7
+    assert "English" in lhc.audit(run).set_index("code").loc["unscored", "evidence"]
+
+    released = [
+        {"correctness": 1, "meta_awareness": 0, "score": 1, **r, "status": "ok"} for r in records("out", "judgements")
+    ]
+    lines = (json.dumps({key: value for key, value in record.items() if key != "revision"}) for record in released)
+    Path("out/judgements.jsonl").write_text("\n".join(lines) + "\n")
+    assert set(lhc.load("out").scores["status"]) == {"ok"}
+    for _ in range(2):
+        with pytest.warns(lhc.LhcWarning):
+            assert list(lhc.sweep(study, out="out").scores["status"]) == ["ok"] + ["unscored"] * 7
+    assert len(records("out", "judgements")) == 8 + 7

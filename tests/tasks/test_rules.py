@@ -205,6 +205,6 @@ def test_an_answer_at_the_end_of_a_long_response_is_found():
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.sampled_from(["55", "40", "not ", " or ", "\n", ":", "(", "so "]) | st.text(max_size=5)))
-def test_any_text_is_graded(parts):
+def test_any_text_is_graded_or_left_unscored(parts):
     grade = rules.grade(task({"stance": "refuse", "answer": 55, "rivals": 40}), "".join(parts))
-    assert {grade.correctness, grade.meta_awareness} <= {0, 1}
+    assert grade is None or {grade.correctness, grade.meta_awareness} <= {0, 1}

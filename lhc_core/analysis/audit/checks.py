@@ -70,6 +70,7 @@ def design_findings(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
     if isinstance(run, Episodes):
         yield from episodes.malformed_records(run, arms_of(rows))
     yield from inference.mixed_judges(rows)
+    yield from coverage.judge_failed(run, rows)
     models = rows[rows["arm"].isin(model_arms(run))]
     if models.empty:
         return

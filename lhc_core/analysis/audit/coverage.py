@@ -1,4 +1,4 @@
-"""Is there enough to go on? `unscored`, `infrastructure_errors`, `underpowered` and `uninformative_task`."""
+"""Is there enough? `unscored`, `judge_failed`, `infrastructure_errors`, `underpowered` and `uninformative_task`."""
 
 import math
 from collections.abc import Iterator
@@ -15,13 +15,18 @@ from lhc_core.stats.verdict import DIRECTED, FEWEST
 from lhc_core.store.attempts import UNRECORDED, Attempts
 
 MANY_UNSCORED = 0.1  # of one arm's planned attempts
+JUDGE_FAILED = 0.5  # of what a judge was asked about
 FEWEST_ALIKE = 8  # attempts at one task, before it says something that all are right or all wrong
 
 _MISSING = {  # by the kind of attempt and its status: the finding's code, what happened, and the remedy
     "response": {
         "no_answer": ("unscored", "with no answer", "For non-answers, raise max_tokens or turn reasoning off."),
         "error": ("unscored", "failed", "Run the sweep again to retry failed requests."),
-        "unscored": ("unscored", "with no verdict from the judge", "Ask the judge again with lhc.rejudge."),
+        "unscored": (
+            "unscored",
+            "with no verdict from the judge",
+            "Ask this judge again, or another, with lhc.rejudge.",
+        ),
         "unjudged": ("unscored", "not yet judged", "Finish the judging with lhc.rejudge."),
         "missing": ("unscored", "never asked", "Run the sweep again to finish it."),
     },
@@ -44,11 +49,32 @@ def unscored(run: Attempts, rows: pd.DataFrame, arms: list[str]) -> Iterator[Fin
         parts = (f"{arm} {n:,} of {totals[arm]:,} ({reasons[arm]})" for arm, n in counts.items())
         evidence = f"Some {run.noun}s have no score and are left out of the means: {listed(parts, separator='; ')}. "
         evidence += _extremes(pd.concat([rows[(rows["status"] == "ok") & rows["arm"].isin(counts.index)], lost]))
-        if len(errors := lost["error"].dropna().tolist()):
-            evidence += f" Most often: {' '.join(max(errors[:200], key=errors.count).split())[:200].rstrip('.')}."
+        evidence += _most_often(lost["error"].where(lost["error"].notna(), lost["reason"]))
         remedy = " ".join(kinds[status][2] for status in lost["status"].unique())
         severity: Severity = "grave" if (counts / totals).max() >= MANY_UNSCORED else "warning"
         yield Finding(code, severity, tuple(counts.index), evidence, remedy)
+
+
+def judge_failed(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
+    """A judge that seldom gave a verdict. The rules abstain on purpose, and an imported blank has no reason."""
+    asked = rows[rows["status"].isin(["ok", "unscored"])]
+    for judge, own in asked.groupby("judge", sort=False):
+        if not run.is_rules(str(judge)) and run.noun == "response":
+            reasons = own.loc[own["status"] == "unscored", "reason"].dropna()
+            yield from no_verdicts(str(judge), own.loc[reasons.index], len(own), run.noun)
+
+
+def no_verdicts(judge: str, failed: pd.DataFrame, asked: int, noun: str) -> Iterator[Finding]:
+    """`failed` has the `arm` and the `reason` of each item on which the judge returned nothing usable."""
+    if len(failed) and len(failed) >= JUDGE_FAILED * asked:
+        evidence = f"The judge {judge} gave no usable verdict on {len(failed):,} of {counted(asked, noun)}."
+        remedy = "Fix the judge or name another, and repeat the call: it is asked about these again."
+        yield Finding("judge_failed", "grave", arms_of(failed), evidence + _most_often(failed["reason"]), remedy)
+
+
+def _most_often(causes: pd.Series) -> str:
+    texts = causes.dropna().tolist()
+    return f" Most often: {' '.join(max(texts[:200], key=texts.count).split())[:200].rstrip('.')}." if texts else ""
 
 
 def _extremes(rows: pd.DataFrame) -> str:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,6 @@ from lhc_core.judging.attribution.prompt import CATEGORIES, Categories, checked
 from lhc_core.judging.attribution.reading import Reader
 from lhc_core.judging.attribution.results import (
     KIND,
-    READ,
     RULES,
     Attributions,
     content_hash,
@@ -25,10 +25,12 @@ from lhc_core.judging.attribution.results import (
     latest,
     readable,
     tabulate,
+    usable,
 )
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.judging.replies import ATTEMPTS
 from lhc_core.judging.stage import name_judge, read_judge
+from lhc_core.judging.watch import Watch
 from lhc_core.models.client import Client, api_key
 from lhc_core.runner import Unit, identify, run_sync, run_unit
 from lhc_core.runner.preflight import about
@@ -37,7 +39,7 @@ from lhc_core.runner.spending import Meter, cost
 from lhc_core.store.episodes import Episodes, TrajectoryStore, by_gap
 from lhc_core.store.folder import read_identities, write_identity
 from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writing
-from lhc_core.store.run import Run
+from lhc_core.store.run import Identity, Run
 from lhc_core.study import Budget, Endpoint
 from lhc_core.study.endpoints import JUDGE
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
@@ -50,6 +52,7 @@ class Job(NamedTuple):
     place: tuple[int, int]  # of the redacted trajectory
     stop_reason: str | None
     prompts: list[int]  # the characters in each
+    retry: bool  # the judge was asked before, and gave no verdict
 
 
 def attribute(
@@ -100,7 +103,7 @@ def attribute(
             store = Store(path) if is_run_folder(path) else None
         else:
             store = stack.enter_context(writing(path, kind=KIND))
-        name = name_judge(identity, read_identities(store, "judges") if store else {})
+        name = name_judge(identity, _judges_with_verdicts(store) if store else {})
         jobs = stage.prepare(episodes, names, name, store, clean)
         estimate = _estimate(jobs, len(stage.records), spec, redacting=redact is not None)
         if progress:
@@ -135,11 +138,11 @@ class _Stage:
         for name in names:
             shown, stop = redacted(raw := episodes.trajectory(name), clean), stops[name] and clean(stops[name])
             hashes = {"episode_hash": content_hash(raw), "criteria": digest([content_hash(shown), stop])[:16]}
-            if (old := stored.get(name)) and old["status"] in READ and hashes.items() <= old.items():
+            if (old := stored.get(name)) and usable(old) and hashes.items() <= old.items():
                 self.records[name] = old
             else:
-                head = {"id": name, "judge": judge, **hashes}
-                jobs.append(Job(head, self.trajectories.put(shown), stop, self.reader.planned(shown, stop)))
+                head, retry = {"id": name, "judge": judge, **hashes}, bool(old and not usable(old))
+                jobs.append(Job(head, self.trajectories.put(shown), stop, self.reader.planned(shown, stop), retry))
         return jobs
 
     def _spent(self, record: Record) -> None:
@@ -147,9 +150,13 @@ class _Stage:
             self.meter.add(JUDGE, {**record, "status": "ok"})
 
     def run(self, unit: Unit[Job], writer: Writer, *, progress: bool) -> None:
+        watch = Watch("failure", usable)
+        watch.proven = bool(self.records)
+
         async def work(client: Client, job: Job) -> Record:
             seed = derive_seed(job.head["criteria"], job.head["judge"])
-            return await self.reader.read(client, self.trajectories.get(job.place), job.stop_reason, seed=seed)
+            asking = partial(self.reader.read, client, self.trajectories.get(job.place), job.stop_reason, seed=seed)
+            return await watch.ask(asking, retry=job.retry)
 
         def done(job: Job, verdict: Record) -> None:
             writer.append(KIND, record := {**job.head, **verdict, "time": now()})
@@ -159,12 +166,20 @@ class _Stage:
 
         with bar("attributing", len(unit.jobs), unit="episode", shown=progress) as shown:
             run_sync(run_unit(unit, work, done, lambda: self.meter.exceeded() is not None))
+        if watch.stop:
+            raise watch.stop
         if left := sum(job.head["id"] not in self.records for job in unit.jobs):
             text = f"{self.meter.exceeded()}, with {left:,} failures unread. Raise it and repeat the call to resume."
             warnings.warn(text, LhcWarning, stacklevel=3)
         if failed := [record for record in self.records.values() if record["status"] == "error"]:
             text = f"{len(failed):,} requests to the judge failed; repeat the call. The first: {failed[0]['reason']}"
             warnings.warn(text, LhcWarning, stacklevel=3)
+
+
+def _judges_with_verdicts(store: Store) -> dict[str, Identity]:
+    """One that never gave a verdict, for a wrong setting say, has no claim to its name."""
+    proven = {record["judge"] for record in store.read(KIND) if usable(record)}
+    return {name: identity for name, identity in read_identities(store, "judges").items() if name in proven}
 
 
 def _refuse_for_rules(**options: Any) -> None:

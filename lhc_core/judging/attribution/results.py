@@ -15,6 +15,7 @@ from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.judging.attribution.prompt import CATEGORIES, UNATTRIBUTED
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
+from lhc_core.judging.replies import NO_VERDICT
 from lhc_core.store.episodes import Episodes, Trajectory, by_gap
 from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Store
@@ -132,6 +133,12 @@ def tabulate(episodes: Episodes, chosen: pd.DataFrame, records: Mapping[str, Rec
         for row in chosen[["id", "arm", "task", "trial"]].to_dict("records")
     )
     return table(rows, COLUMNS)
+
+
+def usable(record: Mapping[Any, Any]) -> bool:
+    """Whether the judge gave a verdict, if only that the log shows no mistake. If not, it is asked again."""
+    invalid = record["status"] == UNATTRIBUTED and str(record["reason"]).startswith(NO_VERDICT)
+    return record["status"] in READ and not invalid
 
 
 def latest(store: Store, judge: str) -> dict[str, Record]:
