@@ -5,6 +5,7 @@ from .analysis.audit.checks import audit as audit
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.contamination import overlap as overlap
+from .analysis.decay import decay as decay
 from .analysis.failure_report import attribution_accuracy as attribution_accuracy
 from .analysis.failure_report import attribution_agreement as attribution_agreement
 from .analysis.failure_report import failure_report as failure_report

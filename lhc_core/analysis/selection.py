@@ -9,12 +9,12 @@ import pandas as pd
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.intervals import Bounds
-from lhc_core.store.attempts import METRICS, Attempts
+from lhc_core.store.attempts import METRICS, Attempts, on_gap
+from lhc_core.tasks.gaps import hardness
 
 Choice = str | Sequence[str] | None
 TASK_GAP = ["task", "gap"]
 LHC_SCALE, UNIT_SCALE = (0.0, 2.0), (0.0, 1.0)
-_HARDEST_FIRST = ("current", "neutral", "placeholder", "none")
 A = TypeVar("A", bound=Attempts)
 
 
@@ -67,11 +67,12 @@ def select(
     check_arms(run, *names(arms))
     for column, choice in {"gap": gap, "category": category, "task": task}.items():
         if choice is not None:
-            known = list(dict.fromkeys([*every[column].unique(), *run.missing.get(column, ())]))
+            modes = every["gap_mode"].unique() if column == "gap" else ()
+            known = list(dict.fromkeys([*every[column].unique(), *modes, *run.missing.get(column, ())]))
             for name in names(choice) or [""]:
                 if name not in known:
                     raise LhcError(f"{name!r} is not in this run", field=column, remedy=suggest(name, known))
-            rows = rows[rows[column].isin(names(choice))]
+            rows = rows[on_gap(rows, *names(choice)) if column == "gap" else rows[column].isin(names(choice))]
     rows = rows if arms is None else rows[rows["arm"].isin(names(arms))]
     if rows[metric].isna().all() and rows["score"].notna().any():
         raise LhcError(f"{metric} is not recorded for these arms", field="metric", remedy='Use metric="score".')
@@ -109,10 +110,16 @@ def task_means(rows: pd.DataFrame, metric: str, by: Sequence[str] = ()) -> pd.Da
 
 
 def main_gap(rows: pd.DataFrame) -> str | None:
-    """Among the gaps that the most arms have, the one that matters most."""
+    """Among the gaps that the most arms have, the one that matters most; of several lengths, the longest."""
     arms = rows.groupby("gap", sort=False)["arm"].nunique()
-    widest = list(arms.index[arms == arms.max()])
-    return next((gap for gap in (*_HARDEST_FIRST, *widest) if gap in widest), None)
+    widest = rows[rows["gap"].isin(arms.index[arms == arms.max()])].drop_duplicates("gap")
+    longest = widest.sort_values("gap_tokens", kind="stable").groupby("gap_mode")["gap"].last()
+    return longest[min(widest["gap_mode"], key=hardness)] if len(widest) else None
+
+
+def main_mode(rows: pd.DataFrame) -> str | None:
+    """The mode of `main_gap`, which takes in all its lengths."""
+    return next(iter(rows.loc[rows["gap"] == main_gap(rows), "gap_mode"]), None)
 
 
 def shared_scores(run: Attempts, arms: Collection[str]) -> pd.DataFrame:

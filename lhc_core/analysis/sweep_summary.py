@@ -18,14 +18,14 @@ from lhc_core.analysis.selection import (
     checked_run,
     choose_pair,
     headline_metric,
-    main_gap,
+    main_mode,
     metric_of,
     select,
     shared_scores,
 )
 from lhc_core.analysis.table import Table
 from lhc_core.stats.intervals import Interval
-from lhc_core.store.attempts import METRICS
+from lhc_core.store.attempts import METRICS, on_gap
 from lhc_core.store.run import IDENTITY_FIELDS, Run
 from lhc_core.study import Study
 
@@ -54,7 +54,7 @@ class SweepSummary(Result):
     def comparison(self) -> Comparison | Missing:
         """The candidate against its base, which are chosen from their settings and never from their scores."""
         pair = choose_pair(self.run, without=set(self.run.arms) - set(scored_arms(self.board)))
-        if pair is None or not (shared_scores(self.run, pair)["gap"] == self.gap).any():
+        if pair is None or not on_gap(shared_scores(self.run, pair), self.gap).any():
             return Missing("No two models are scored on the same tasks, so there is no comparison.")
         return compare(self.run, *pair, gap=self.gap, metric=self.metric)
 
@@ -85,7 +85,7 @@ class SweepSummary(Result):
     def ranks(self) -> Table:
         """Empty with fewer than three scored arms."""
         arms = scored_arms(self.board)
-        if len(arms) < 3 or not (shared_scores(self.run, arms)["gap"] == self.gap).any():
+        if len(arms) < 3 or not on_gap(shared_scores(self.run, arms), self.gap).any():
             return Table()
         caption = "The ranks that the data allow, corrected for the number of pairs."
         mean = (f"Mean {words.METRICS[self.metric]}", "" if self.metric == "score" else "percent")
@@ -154,20 +154,23 @@ def sweep_summary(run: Run, *, gap: str | None = None, metric: str | None = None
             "holds episodes, not responses", field="run", remedy="Use lhc.compare or lhc.reliability_report."
         )
     rows = select(run, gap=gap, metric=metric or "score")
-    return SweepSummary(run, gap or main_gap(rows), metric_of(metric) if metric else headline_metric(rows))
+    return SweepSummary(run, gap or main_mode(rows), metric_of(metric) if metric else headline_metric(rows))
 
 
 def gap_tokens(run: Run) -> int | None:
     """The size of the run's gaps, if its studies agree on one."""
-    sizes = {
+    first, *others = (
         source.sessions[-1].get("study", {}).get("gap_tokens") if source.sessions else None for source in run.sources
-    }
-    return sizes.pop() if len(sizes) == 1 else None
+    )
+    return first if isinstance(first, int) and all(size == first for size in others) else None
 
 
 def gap_label(run: Run, gap: str | None) -> str:
     """A gap's name, with its size where that is not the standard one."""
-    size = gap_tokens(run)
+    size, rows = gap_tokens(run), run.responses
+    if len(lengths := rows.loc[(rows["gap_mode"] == gap) & (rows["gap"] != gap), "gap_tokens"].unique()):
+        span = f"mean of {len(lengths)} lengths, {min(lengths):,} to " if len(lengths) > 1 else ""
+        return f"{gap} ({span}{max(lengths):,} tokens)"
     if gap not in _SIZED or size in (None, STANDARD_GAP):
         return str(gap)
     return f"{gap} ({'shortened' if size < STANDARD_GAP else 'lengthened'} to {size:,} tokens)"

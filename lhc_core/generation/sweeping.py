@@ -154,6 +154,8 @@ class _Sweep(Session[Job]):
             "category": self.work.tasks[job.task].category,
             **({"cluster": template} if (template := self.work.tasks[job.task].template) else {}),
             "gap": job.gap,
+            "gap_mode": prompt.gap.mode,
+            "gap_tokens": prompt.gap.tokens,
             "trial": job.trial,
             **{key: value for key, value in reply.items() if value not in (None, ()) and value is not False},
             "excerpt": False,

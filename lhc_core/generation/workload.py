@@ -1,13 +1,15 @@
 """A coherence study as jobs: a prompt for each task and gap, built or replayed, for every arm and trial."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from lhc_core._util.errors import LhcError
+from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
@@ -23,7 +25,8 @@ from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint, Study
 from lhc_core.study.endpoints import JUDGE
-from lhc_core.tasks.gaps import CHARS_PER_TOKEN, make_gap
+from lhc_core.tasks.filler import read_filler
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN, FILLER, UNSIZED, Gap, filler_gap, gaps_of, make_gap, nested_gaps
 from lhc_core.tasks.generating import Generated
 from lhc_core.tasks.schema import Message, Task
 from lhc_core.tasks.suite import check_suite
@@ -31,7 +34,6 @@ from lhc_core.tasks.suite import check_suite
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
 ASSUMED_ANSWER, ASSUMED_VERDICT = 1000, 150  # tokens, where no max_tokens bounds them
 _PARSER_ANSWER = 50
-_SIZED_GAPS = {"neutral", "current"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Prompt:
     messages: list[Message]
     gap_start: int  # the gap is messages[gap_start:gap_end]
     gap_end: int
+    gap: Gap
 
     @cached_property
     def hash(self) -> str:
@@ -60,22 +63,41 @@ def prompts_for(study: Study, tasks: Sequence[Task]) -> dict[tuple[str, str], Pr
     """By (task, gap), without any arm's prefix. A replay has only the pairs that its sources have."""
     if study.replay:
         return _replayed(study, {task.id: task for task in tasks})
-    return {
-        (task.id, gap): _around(task, task.messages(make_gap(gap, task.id, study.gap_tokens)))
-        for task in tasks
-        for gap in study.gaps
-    }
+    gaps, lengths = gaps_of(study.gaps, study.gap_tokens), study.gap_tokens
+    filler = _filler(study.path(study.filler), max(gap.tokens or 0 for gap in gaps)) if study.filler else []
+    prompts = {}
+    for task in tasks:
+        nested: dict[str, dict[int, list[Message]]] = {}  # by mode
+        for gap in gaps:
+            if gap.mode == FILLER:
+                turns = filler_gap(filler, task.id, gap.tokens or 0)
+            elif gap.tokens and isinstance(lengths, list):
+                nested[gap.mode] = nested.get(gap.mode) or nested_gaps(gap.mode, task.id, lengths)
+                turns = nested[gap.mode][gap.tokens]
+            else:
+                turns = make_gap(gap.mode, task.id, gap.tokens or 0)
+            prompts[task.id, gap.name] = _around(task, task.messages(turns), gap)
+    return prompts
 
 
-def _around(task: Task, messages: list[Message]) -> Prompt:
-    return Prompt(messages, len(task.setup), len(messages) - len(task.probe))
+def _filler(file: Path, longest: int) -> list[list[str]]:
+    filler = read_filler(file)
+    if (size := sum(len(text) for texts in filler for text in texts) // CHARS_PER_TOKEN) < longest:
+        line = f"{shown(file)} holds about {size:,} tokens, so it repeats within a gap of {longest:,}. Add more text."
+        warnings.warn(line, LhcWarning, stacklevel=2)
+    return filler
+
+
+def _around(task: Task, messages: list[Message], gap: Gap) -> Prompt:
+    return Prompt(messages, len(task.setup), len(messages) - len(task.probe), gap)
 
 
 def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Prompt]:
     from lhc_core.importers.responses import load_responses
 
     run = load_responses([study.path(source) for source in study.replay or ()])
-    rows = run.responses[run.responses["task"].isin(tasks) & run.responses["gap"].isin(study.gaps)]
+    rows = run.responses.assign(mode=run.attempts["gap_mode"].to_numpy())
+    rows = rows[rows["task"].isin(tasks) & rows["mode"].isin(study.gaps)]
     rows = rows.dropna(subset="prompt").drop_duplicates(["task", "gap", "bare_prompt"])
     if rows.empty:
         raise LhcError(
@@ -83,7 +105,7 @@ def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Pro
             field="replay",
             remedy="Name scorecards or runs that keep their prompts, and the suite that they ran.",
         )
-    absent = [gap for gap in study.gaps if gap not in set(rows["gap"])]
+    absent = [gap for gap in study.gaps if gap not in set(rows["mode"])]
     if absent and "gaps" in study.model_fields_set:
         raise LhcError(f"holds no prompt for the gap {absent[0]!r}", field="replay", remedy="Remove it from `gaps`.")
     prompts = {}
@@ -96,7 +118,8 @@ def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Pro
         if not pd.isna(row.bare_prompt) and row.prompt != row.bare_prompt:  # the source's arm had a prefix
             added = messages[0]["role"] == "system" and task.messages()[0]["role"] != "system"
             messages = [task.messages()[0], *messages[1 + added :]]
-        prompt = _around(task, messages)
+        tokens = None if pd.isna(row.gap_tokens) else int(row.gap_tokens)
+        prompt = _around(task, messages, Gap(row.gap, row.mode, tokens))
         if messages[: prompt.gap_start] + messages[prompt.gap_end :] != [
             t.model_dump() for t in task.setup + task.probe
         ]:
@@ -106,7 +129,8 @@ def _replayed(study: Study, tasks: dict[str, Task]) -> dict[tuple[str, str], Pro
                 remedy="Name the suite as it was when the source ran, so that the rubric fits the prompt.",
             )
         prompts[row.task, row.gap] = prompt
-    return {key: prompts[key] for task in tasks for gap in study.gaps if (key := (task, gap)) in prompts}
+    gaps = [gap for mode in study.gaps for gap in rows.loc[rows["mode"] == mode, "gap"].unique()]
+    return {key: prompts[key] for task in tasks for gap in gaps if (key := (task, gap)) in prompts}
 
 
 class Job(NamedTuple):
@@ -124,7 +148,7 @@ class Job(NamedTuple):
 
 class SweepWorkload(Workload[Job]):
     kind, noun = KIND, "answer"
-    may_change = "You can add arms, tasks, gaps and trials, or edit rubrics."
+    may_change = "You can add arms, tasks, gaps, lengths to a list of them, and trials, or edit rubrics."
     method = (
         f"Prompt tokens are estimated at {CHARS_PER_TOKEN} characters each; a real tokenizer may count up to half as "
         f"many again. Completions are counted at max_tokens, or where that is not set at {ASSUMED_ANSWER} for an arm "
@@ -165,11 +189,27 @@ class SweepWorkload(Workload[Job]):
     def jobs(self, arm: str, stored: Stored) -> Iterator[Job]:
         """What the arm has yet to answer. A prompt's trials are neighbours, so that a server can reuse its cache."""
         prefix = self.models[arm].system_prefix if arm in self.models else None
-        for (task, gap), bare in self.prompts.items():
+        for (task, gap), bare in self._in_order(arm):
             prompt = bare.prefixed(prefix)
             for trial in range(1, self.study.trials + 1):
                 if (arm, task, gap, trial) not in stored.cells:
                     yield Job(arm, task, gap, trial, derive_seed(self.study.seed, arm, task, gap, trial), prompt)
+
+    def _in_order(self, arm: str) -> Iterable[tuple[tuple[str, str], Prompt]]:
+        """Of a task's lengths the longest goes first, and the others are then found in the server's cache.
+
+        An endpoint caches a prompt only once it has read it, so there the longest go a round of requests ahead.
+        """
+        if isinstance(lengths := self.study.gap_tokens, int):
+            return self.prompts.items()
+        spec, places = self.models.get(arm), {task: n for n, task in enumerate(self.tasks)}
+        lead = (spec.concurrency or self.study.concurrency) - 1 if spec and spec.base_url else 0
+
+        def turn(item: tuple[tuple[str, str], Prompt]) -> tuple[int, str, int]:
+            (task, _), (_, mode, tokens) = item[0], item[1].gap
+            return places[task] - lead * (tokens == lengths[-1]), mode, -(tokens or 0)
+
+        return sorted(self.prompts.items(), key=turn)
 
     def reusable(self, store: Store) -> Stored:
         stored = Stored()
@@ -193,13 +233,15 @@ class SweepWorkload(Workload[Job]):
             prompt, then = self.prompts.get((task, gap)), studies.get(record.get("session"), now)
             differs = prompt is not None and prompt.hash != record["bare_prompt"]
             # A gap that the study no longer asks for stays in the run, so it must be of the same kind as the rest.
-            in_doubt = differs or (prompt is None and gap in _SIZED_GAPS and not _SIZED_GAPS.isdisjoint(self.gaps))
+            in_doubt = differs or (prompt is None and gap not in UNSIZED and not set(self.gaps) <= set(UNSIZED))
             for key in ("seed", "replay", "gap_tokens") if in_doubt else ("seed",):
-                if then.get(key) != now.get(key):
+                listed = key == "gap_tokens" and all(isinstance(study.get(key), list) for study in (then, now))
+                if then.get(key) != now.get(key) and not listed:
                     before, after = (study.get(key, "not set") for study in (then, now))
                     raise self.changed(store, key, f"it was {before} and is now {after}")
             if differs:
-                raise self.changed(store, "gaps", f"the {gap} gap of task {task} has other text")
+                key = "filler" if record.get("gap_mode") == FILLER else "gaps"
+                raise self.changed(store, key, f"the {gap} gap of task {task} has other text")
             stored.cells.add(cell)
             stored.served.setdefault(arm, set()).update(filter(None, [record.get("served_model")]))
         return stored

@@ -1,7 +1,7 @@
 """What is done to imported rows of any format: their names are checked, their clusters set, and runs made of them."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from lhc_core.importers import fields
 from lhc_core.importers.files import Alert
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Identity, Run, Source, table
+from lhc_core.tasks.gaps import gaps_of
 from lhc_core.tasks.schema import Message
 
 
@@ -43,6 +44,16 @@ def assign_clusters(rows: Sequence[Record], notes: list[str]) -> None:
             return
 
 
+def name_lengths(rows: Sequence[Record]) -> None:
+    """Where a gap comes in several lengths, each becomes a gap of its own, named as a study would name it."""
+    sized = [row for row in rows if row.get("gap_tokens") is not None]
+    lengths = Counter(gap for gap, _ in {(row["gap"], row["gap_tokens"]) for row in sized})
+    for row in sized:
+        mode = row["gap"].removesuffix(f"@{row['gap_tokens']}")
+        if lengths[row["gap"]] > 1 or mode != row["gap"]:
+            row["gap"], row["gap_mode"], _ = gaps_of([mode], [row["gap_tokens"]])[0]
+
+
 def runs_from_rows(
     rows: Sequence[Record],
     *,
@@ -58,6 +69,7 @@ def runs_from_rows(
 
     There is a run for each judge, because a source has one judge.
     """
+    name_lengths(rows)
     lengths = {file.resolve(): file.stat().st_size for file in files}
     runs: list[Run] = []
     for judge, identity in judges.items():

@@ -34,6 +34,7 @@ ALIASES = {
     ),
     "score": Aliases(in_tables=("score", "reward", "accuracy", "acc", "correct", "success", "passed")),
     "gap": Aliases(in_tables=("gap", "gap_mode")),
+    "gap_tokens": Aliases(in_tables=("gap_tokens", "gap_length")),
     "judge": Aliases(in_tables=("judge", "judge_model")),
     **{name: Aliases(in_tables=(name,)) for name in ("category", "response", "correctness", "meta_awareness")},
     **{name: Aliases() for name in ("expected_actions", "checks", "state_changing")},  # a count stays a column

@@ -110,6 +110,7 @@ ANALYSES = {
     "beats_all": Analysis("ranking", 2),
     "break_levels": Analysis("horizon", 2),
     "compare": Analysis("comparison", 2, r"\.(delta|mean_a|mean_b)"),
+    "decay": Analysis("decay", 1),
     "decide": Analysis("gates.verdicts", 2),
     "failure_report": Analysis("failure_report", 2),
     "failure_shares": Analysis("causes", 2),

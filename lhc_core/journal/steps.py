@@ -85,6 +85,19 @@ class NotebookEntry(Entry):
             self.uses(path, may_change=True)
         return self.wrote(lhc.sweep(self.path(study), out=self.optional(out)))
 
+    def sweep_or_load(
+        self,
+        study: StrPath | None,
+        runs: StrPath | Iterable[StrPath],
+        *,
+        out: StrPath | None = None,
+        judge: str | None = None,
+    ) -> Run:
+        """`sweep` if there is a study, and otherwise `load`."""
+        if out and not study:
+            raise LhcError("belongs to a study", field="out", remedy="Give `study` too, or use `runs`.")
+        return self.sweep(study, out=out).judged_by(judge) if study else self.load(runs, judge=judge)
+
     def load_with_control(
         self,
         runs: StrPath | Iterable[StrPath],

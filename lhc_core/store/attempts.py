@@ -28,7 +28,8 @@ MISSING_SCORES = {  # every status but ok, with the name of one such attempt
 ATTEMPT_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(["id", "source", "arm", "task"], object),
     "cluster": object,  # the unit of every interval: the task itself, unless the source groups tasks
-    **dict.fromkeys(["category", "gap"], object),
+    **dict.fromkeys(["category", "gap", "gap_mode"], object),  # the gap current@4000 is of the mode current
+    "gap_tokens": "Int64",
     "trial": "int64",
     "status": object,  # ok, or one of MISSING_SCORES
     "judge": object,
@@ -52,7 +53,13 @@ def attempt_table(rows: pd.DataFrame) -> pd.DataFrame:
     )
     defaults = {"category": UNRECORDED, "gap": UNRECORDED, "cluster": rows["task"]}
     filled = {name: rows[name].astype(object).where(rows[name].notna(), value) for name, value in defaults.items()}
+    filled["gap_mode"] = rows["gap_mode"].astype(object).where(rows["gap_mode"].notna(), filled["gap"])
     return rows.assign(**filled)[list(dict.fromkeys([*ATTEMPT_COLUMNS, *rows]))]
+
+
+def on_gap(rows: pd.DataFrame, *gaps: str | None) -> pd.Series:
+    """Which attempts are on these gaps. A mode, such as current, takes in every length of it."""
+    return rows["gap"].isin(gaps) | rows["gap_mode"].isin(gaps)
 
 
 def with_text(rows: pd.DataFrame) -> pd.DataFrame:

@@ -42,7 +42,9 @@ RESPONSE_COLUMNS: dict[str, Any] = {
     "family": object,
     "level": "Int64",  # these two are a task's length, where a table gives it
     "minutes": "float64",
-    "gap": object,
+    "gap": object,  # where a study lists lengths, each is a gap of its own, such as current@4000
+    "gap_mode": object,
+    "gap_tokens": "Int64",  # the length that the study asked for
     "trial": "int64",  # from 1
     "status": object,  # answered | no_answer (the model gave none) | error (infrastructure)
     "response": object,
@@ -151,7 +153,8 @@ class Run(Attempts):
         no_answer: the model gave no answer. error: the request failed. unscored: the judge gave no verdict.
         unjudged: this judge has not been asked, or not since the rubric was edited.
         """
-        rows = self.responses[["id", "source", "arm", "task", "category", "gap", "trial", "status", "response"]]
+        known = ["id", "source", "arm", "task", "category", "gap", "gap_tokens", "trial", "status", "response"]
+        rows = self.responses[known]
         judges = {source.label: self.judge or source.judge for source in self.sources}
         first = self.judgements.loc[
             self.judgements["repeat"] == 0, ["response_id", "judge", "status", "reason", *METRICS]
@@ -162,7 +165,7 @@ class Run(Attempts):
         rows["status"] = rows["verdict"].fillna("unjudged").where(rows["status"] == "answered", rows["status"])
         rows[METRICS] = rows[METRICS].where(rows["status"] == "ok")
         rows = rows.assign(response=_printable(rows["response"]), reason=_printable(rows["reason"]))
-        return rows[[*SCORE_COLUMNS, "reason", "source", "id"]]
+        return rows[[*SCORE_COLUMNS, "reason", "source", "id", "gap_tokens"]]
 
     @cached_property
     def attempts(self) -> pd.DataFrame:

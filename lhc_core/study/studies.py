@@ -14,6 +14,7 @@ from pydantic import (
     Field,
     PrivateAttr,
     StrictInt,
+    TypeAdapter,
     field_validator,
     model_validator,
 )
@@ -22,11 +23,12 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
-from lhc_core.tasks.gaps import GAP_MODES
+from lhc_core.tasks.gaps import FILLER, GAP_MODES, UNSIZED
 from lhc_core.tasks.generating import Generated
 
 MAX_LEVEL = 200
 MAX_TASKS = 10_000
+MAX_GAP = 1_000_000  # tokens
 
 
 def _listed(value: Any) -> Any:
@@ -172,6 +174,17 @@ def _judge(value: Any) -> Any:
 
 JudgeSpec = Annotated[Literal["rules"] | Endpoint, BeforeValidator(_judge)]
 Texts = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+_Length = TypeAdapter(Annotated[Count, Field(le=MAX_GAP)])
+_Lengths = TypeAdapter(Annotated[list[Annotated[StrictInt, Field(ge=0, le=MAX_GAP)]], Field(min_length=1)])
+
+
+def _lengths(value: Any) -> int | list[int]:
+    if not isinstance(value, list | range):
+        return _Length.validate_python(value)
+    lengths = sorted(_Lengths.validate_python(list(value)))
+    if len(set(lengths)) < len(lengths):
+        raise ValueError("lists a length twice. List each once; `trials` sets the repeats.")
+    return lengths
 
 
 def _suite(value: Any) -> Any:
@@ -188,16 +201,25 @@ class Study(BaseStudy):
     tasks: Texts | None = None
     limit: Count | None = None
     gaps: Texts = list(GAP_MODES)
-    gap_tokens: Annotated[Count, Field(le=1_000_000)] = 6000
+    gap_tokens: Annotated[int | list[int], BeforeValidator(_lengths)] = 6000
+    filler: str | None = None
     replay: Texts | None = None
     arms: Annotated[dict[Name, Annotated[Endpoint | Baseline, BeforeValidator(_arm)]], Field(min_length=1)]
     judge: JudgeSpec = "rules"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gaps_to_suit(cls, keys: Any) -> Any:
+        """A study that lists lengths, or brings its own filler, and names no gap means that one."""
+        if isinstance(keys, dict) and (keys.get("filler") or isinstance(keys.get("gap_tokens"), list | range)):
+            return {"gaps": [FILLER if keys.get("filler") else "current"], **keys}
+        return keys
 
     @field_validator("gaps")
     @classmethod
     def _known_gaps(cls, gaps: list[str]) -> list[str]:
         for gap in gaps:
-            if gap not in GAP_MODES:
+            if gap not in (*GAP_MODES, FILLER):
                 raise ValueError(f"{gap!r} is not a gap. {suggest(gap, GAP_MODES)}")
             if gaps.count(gap) > 1:
                 raise ValueError(f"{gap!r} is listed twice. List each gap once; `trials` sets the repeats.")
@@ -207,12 +229,18 @@ class Study(BaseStudy):
     def _consistent(self) -> Self:
         if self.replay and "gap_tokens" in self.model_fields_set:
             raise ValueError("gap_tokens has no effect with replay, which takes the gaps as they were. Remove it.")
+        if self.filler and (self.replay or FILLER not in self.gaps):
+            raise ValueError(f"filler is not used. List {FILLER!r} among the gaps, in a study without replay.")
+        if FILLER in self.gaps and not (self.filler or self.replay):
+            raise ValueError(f"the gap {FILLER!r} needs your text. Add 'filler: FILE'.")
+        if isinstance(self.gap_tokens, list) and set(self.gaps) <= set(UNSIZED):
+            raise ValueError("gap_tokens lists lengths, and none of the gaps has a length. Write 'gaps: [current]'.")
         return self
 
     def files(self) -> list[Path]:
-        """What the study names beside its models: the suite, the side file of checks, and what it replays."""
+        """What the study names beside its models: the suite, the side file of checks, filler, and what it replays."""
         suites = self.suite.own_templates() if isinstance(self.suite, Generated) else [self.suite]
-        named = [self.path(given) for given in (*suites, self.checks, *(self.replay or ())) if given]
+        named = [self.path(given) for given in (*suites, self.checks, self.filler, *(self.replay or ())) if given]
         return [path for path in named if path.exists()]
 
     def record(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from lhc_core.analysis.selection import Choice, check_arms, names
 from lhc_core.analysis.settings import model_arms
 from lhc_core.importers import load
 from lhc_core.store import retractions
-from lhc_core.store.attempts import Attempts
+from lhc_core.store.attempts import Attempts, on_gap
 from lhc_core.store.episodes import Episodes
 
 Loadable: TypeAlias = Attempts | StrPath | Sequence[StrPath]
@@ -56,7 +56,7 @@ def confounds(run: Attempts, a: str, b: str, *, gap: Choice = None, category: Ch
     rows = run.attempts
     for column, choice in {"arm": [a, b], "gap": gap, "category": category}.items():
         if choice is not None:
-            rows = rows[rows[column].isin(names(choice))]
+            rows = rows[on_gap(rows, *names(choice)) if column == "gap" else rows[column].isin(names(choice))]
     return in_order(finding for finding in design_findings(run, rows) if finding.severity != "note")
 
 

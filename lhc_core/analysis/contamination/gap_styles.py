@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from lhc_core.analysis.contamination.words import words
-from lhc_core.tasks.gaps import CHARS_PER_TOKEN, make_gap
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN, UNSIZED, make_gap
 
 SHORTEST = 200  # tokens: a few more turns of setup are not a gap
 LENGTH_RATIO = 2  # gaps within this factor of the study's count as alike in length
@@ -50,7 +50,7 @@ class GapCensus:
 
     def differences(self, modes: Sequence[str], tokens: int | None) -> Iterator[str]:
         """Sentences on how a study with these gaps differs. `tokens` is None when its length is not known."""
-        long = [mode for mode in modes if mode in _POOLS]
+        long = [mode for mode in modes if mode not in UNSIZED]
         size = f"{tokens:,} tokens of " if tokens else ""
         study = f"the study has {size}written-out text ({', '.join(long)})" if long else ""
         study = study or f"the study has only {' and '.join(_STYLES[mode] for mode in modes)}"

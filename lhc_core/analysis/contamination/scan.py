@@ -162,7 +162,8 @@ def _is_study_file(path: Path) -> bool:
 
 def _gap_differences(census: GapCensus, study: Study | None, gap_tokens: int | None) -> list[str]:
     if study is not None:
-        return list(census.differences(study.gaps, gap_tokens or (None if study.replay else study.gap_tokens)))
+        longest = max(study.gap_tokens) if isinstance(study.gap_tokens, list) else study.gap_tokens
+        return list(census.differences(study.gaps, gap_tokens or (None if study.replay else longest)))
     modes, tokens = (Study.model_fields[name].default for name in ("gaps", "gap_tokens"))
     assumed = "" if gap_tokens else " (No study was given, so its default gaps are assumed.)"
     return [sentence + assumed for sentence in census.differences(modes, gap_tokens or tokens)]

@@ -15,7 +15,7 @@ from lhc_core.analysis.contrast import Contrast, Scores
 from lhc_core.analysis.gates.plans import EACH_GAP, Gate, Plan
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.verdict import FEWEST
-from lhc_core.store.attempts import UNRECORDED, Attempts
+from lhc_core.store.attempts import UNRECORDED, Attempts, on_gap
 
 SEVERAL_ARMS = 3
 
@@ -89,7 +89,7 @@ class Measures:
             raise NoInput("these arms have no scored response")
         values, details = [], []
         for other, gap in product(others, gaps):
-            both = scores.where((rows["gap"] == gap) & rows["arm"].isin([own, other]))
+            both = scores.where(on_gap(rows, gap) & rows["arm"].isin([own, other]))
             pair = Contrast(both, own, other, self.plan.interval, seed=self.plan.seed)
             (estimate, low, high, n), name = pair.found, f"{own} - {other}" + f" on {gap}" * (gap != UNRECORDED)
             if n < (1 if gate.measure == "difference" else 2):
@@ -112,7 +112,7 @@ def gaps_read(gate: Gate, present: Sequence[str]) -> Sequence[str]:
 def _rank_shift(gate: Gate, rows: pd.DataFrame) -> Reading:
     ranks = {}
     for gap in gate.gap:
-        cells = rows[rows["gap"] == gap].pivot_table(index="task", columns="arm", values=gate.metric)
+        cells = rows[on_gap(rows, gap)].pivot_table(index="task", columns="arm", values=gate.metric)
         cells = cells.reindex(columns=rows["arm"].unique()).dropna()
         if cells.empty:
             raise NoInput(f"no task on {gap} is scored for every model")

@@ -19,7 +19,7 @@ from lhc_core.analysis.gates.plan_power import main_pair
 from lhc_core.analysis.gates.plans import UNDECIDED, Gate, Plan, PlanSource, Row, possible_rows, read_plan
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.analysis.selection import TASK_GAP, check_arms, headline_metric, main_gap, retraction_line, select
-from lhc_core.store.attempts import Attempts
+from lhc_core.store.attempts import Attempts, on_gap
 from lhc_core.store.jsonl import Record
 
 _STATUS = {True: "pass", False: "fail", None: "not_evaluated"}
@@ -173,7 +173,7 @@ def _main_comparison(run: Attempts, plan: Plan, cast: Mapping[str, str]) -> Comp
     rows = rows[rows["arm"].isin(arms)]
     shared = rows[rows.groupby(TASK_GAP)["arm"].transform("nunique") == 2]
     named = (gap for gate in plan.gates.values() if gate.of for gap in gate.gap)
-    gap = next((gap for gap in named if gap in set(shared["gap"])), main_gap(shared))
+    gap = next((gap for gap in named if on_gap(shared, gap).any()), main_gap(shared))
     return compare(run, *arms, gap=gap, metric=headline_metric(shared)) if len(shared) else None
 
 

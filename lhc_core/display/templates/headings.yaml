@@ -5,6 +5,7 @@ columns:
   a: Arm a
   b: Arm b
   n: Tasks
+  gap_tokens: [Gap (tokens), count]
   mean: Mean
   delta: [Difference, signed]
   p: p-value

@@ -28,7 +28,16 @@ FORMAT_VERSION = 1  # of the `workbench` block, which only our exports have
 EXCERPT_LENGTH = 400
 INFERENCE_PATHS = {"local_mlx_lm_server": {"backend": "mlx", "provider": "local"}}
 # Response columns that an export keeps, because the audit reads them.
-CARRIED = ("seed", "prompt_tokens", "completion_tokens", "finish_reason", "served_model", "provider", "adjustments")
+CARRIED = (
+    "seed",
+    "prompt_tokens",
+    "completion_tokens",
+    "finish_reason",
+    "served_model",
+    "provider",
+    "adjustments",
+    "gap_tokens",
+)
 _UPSTREAM_PARSER = "deterministic-baseline"
 _VERDICT = re.compile(r'\{[^{}]*"correctness"[^{}]*\}')
 _NOT_SETTINGS = ("host", "port")
@@ -67,6 +76,7 @@ class Entry(_Lenient):
     served_model: str | None = None
     provider: str | None = None
     adjustments: str | None = None
+    gap_tokens: Whole | None = None
 
 
 class Workbench(_Lenient):

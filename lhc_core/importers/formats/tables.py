@@ -14,7 +14,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
 from lhc_core.importers import fields
-from lhc_core.importers.assembly import assign_clusters, lookalikes, runs_from_rows
+from lhc_core.importers.assembly import assign_clusters, lookalikes, name_lengths, runs_from_rows
 from lhc_core.importers.delimited import Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
@@ -197,6 +197,9 @@ def _runs(files: Sequence[File]) -> list[Run]:
     _refuse_rivals(table, places)
     values = _values(table, places)
     rows = _responses(table, places, values)
+    if "gap_tokens" in places:
+        _set_gap_tokens(table, places["gap_tokens"], rows)
+        places.setdefault("gap", places["gap_tokens"])
     _refuse_duplicates(table, places, rows)
     for index in _totals(values):
         raise table.error(index, "task", f"{rows[index]['task']!r} is a total of the other rows", "Delete the row.")
@@ -222,6 +225,14 @@ def _runs(files: Sequence[File]) -> list[Run]:
         prompts={},
         notes=notes,
     )
+
+
+def _set_gap_tokens(table: Table, column: str, rows: list[Record]) -> None:
+    for index, (row, value) in enumerate(zip(rows, table.numbers(column), strict=True)):
+        if value is not None and not (isinstance(value, float) and 0 <= value < 1e9 and value.is_integer()):
+            raise table.error(index, "gap_tokens", f"{value!r} is not a length", "Write a whole number, such as 4000.")
+        row["gap_tokens"] = None if value is None else int(value)
+    name_lengths(rows)
 
 
 def _set_lengths(table: Table, rows: list[Record]) -> None:
