@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lhc_core._util.text import counted, listed
@@ -22,11 +24,12 @@ from lhc_core.analysis.reliability.rates import (
 from lhc_core.judging.attribution import Attributions, attribute, read_attributions
 from lhc_core.judging.attribution.prompt import UNATTRIBUTED
 from lhc_core.judging.attribution.results import READ, RULES
-from lhc_core.judging.attribution.rules import exchanges
+from lhc_core.judging.attribution.rules import LONGEST_CAUSE, LONGEST_REASON, clipped, exchanges
 from lhc_core.stats.verdict import too_few
 from lhc_core.store.episodes import Episodes
 from lhc_core.store.run import Run
 
+NO_CATEGORY = "no category follows"
 _PARTICULAR = re.compile(r"""(?<!\w)'[^'\s]{1,60}'|[\w./-]*\d[\w./-]*""")  # a quoted name, or a word with a digit
 
 
@@ -35,25 +38,74 @@ def distribution(
 ) -> pd.DataFrame:
     """Each primary category's share of the failures that were read, by a column or by "length", over clusters.
 
-    Unattributed failures stay in the denominator, and have a row of their own.
+    Unattributed failures stay in the denominator. They have a row, as do those with a cause but no category.
     """
     outcomes = bucketed(found.episodes, length, edges).outcomes if by == "length" else found.episodes.outcomes
     outcomes = outcomes.assign(length=outcomes["bucket"]) if by == "length" else outcomes
     keys_of(outcomes, by)
-    read = found.table.loc[found.table["status"].isin(READ), ["id", "category", "others"]]
+    read = found.table.loc[found.table["status"].isin(READ), ["id", "status", "category", "others"]]
     rows = outcomes[[by]].assign(_id=outcomes["id"], _cluster=clusters_of(outcomes))
     rows = rows.merge(read.add_prefix("_"), on="_id")
     if rows.empty:
         raise MissingInput("no failure has been read", remedy=found.coverage_line())
-    primary = rows["_category"].fillna(UNATTRIBUTED)
+    primary = rows["_category"].fillna(rows["_status"].replace("attributed", NO_CATEGORY))
     used = {*primary, *(name for others in rows["_others"] for name in others)}
     table = []
     for key, own in groups(rows, [by]):
-        for name in (name for name in (*found.categories, UNATTRIBUTED) if name in used):
+        for name in (name for name in (*found.categories, NO_CATEGORY, UNATTRIBUTED) if name in used):
             share = share_interval(hits := primary[own.index] == name, own["_cluster"])
             counts = {"failures": int(hits.sum()), "of": len(own), "also": sum(name in o for o in own["_others"])}
             table.append({**key, "category": name, **counts, **cells(share), "note": too_few(share.n)})
     return pd.DataFrame(table, columns=[by, "category", "failures", "of", "also", *ESTIMATE, "note"])
+
+
+def kind_of(attribution: Mapping[Any, Any]) -> str:
+    """The rules' cause, or else a model's category."""
+    return attribution["cause"] or attribution["category"] or attribution["status"]
+
+
+def sign_table(found: Attributions) -> pd.DataFrame:
+    """A row for each cause in each scored episode, failed or not. `primary` marks an episode's first."""
+    redact, outcomes = cache(found.redact), found.episodes.outcomes
+    rows = [
+        (
+            name,
+            clipped(redact(s.named), LONGEST_CAUSE),
+            s.rule,
+            s.category,
+            not n,
+            s.step,
+            clipped(redact(s.reason), LONGEST_REASON),
+        )
+        for name, signs in found.signs.items()
+        for n, s in enumerate(signs)
+    ]
+    table = pd.DataFrame(rows, columns=["id", "cause", "rule", "category", "primary", "step", "reason"], dtype=object)
+    table = table.astype({"primary": bool, "step": int}).drop_duplicates(["id", "cause"])
+    return outcomes[["id", "arm", "task", "success"]].merge(table, on="id")
+
+
+def ranked(found: Attributions, signs: pd.DataFrame) -> pd.DataFrame:
+    """Causes by the failures that they occur in. One that is no rarer in successes explains nothing, and comes last."""
+    outcomes = found.episodes.outcomes
+    read = outcomes.assign(cluster=clusters_of(outcomes))[outcomes["id"].isin(list(found.signs))]
+    failed, successes = read[~read["success"].astype(bool)], int(read["success"].sum())
+    rows = []
+    for cause, own in signs.groupby("cause", sort=False):
+        if len(hits := own[~own["success"].astype(bool)]):
+            share = share_interval(failed["id"].isin(hits["id"]), failed["cluster"])
+            example, others = hits.loc[hits["primary"].idxmax()], len(own) - len(hits)
+            counts = (len(hits), *share[:3], others, others / successes if successes else np.nan)
+            category = example["category"] if hits["category"].nunique(dropna=False) == 1 else None
+            more = (int(hits["primary"].sum()), hits["task"].nunique(), category, example["rule"])
+            rows.append((cause, *counts, *more, *example[["id", "step", "reason"]]))
+    numbers = {"failures": int, "share of failures": float, "low": float, "high": float, "successes": int}
+    numbers |= {"share of successes": float, "primary": int, "in tasks": int}
+    names = ["cause", *numbers, "category", "rule", "example", "step", "reason"]
+    table = pd.DataFrame(rows, columns=names, dtype=object).astype(numbers)
+    table["telling"] = ~(table["share of successes"] >= table["share of failures"])
+    order = ["telling", "failures", "primary", "cause"]
+    return table.sort_values(order, ascending=[False, False, False, True], ignore_index=True)
 
 
 def failure_shares(
@@ -79,8 +131,8 @@ def by_task(found: Attributions) -> pd.DataFrame:
     rows = []
     for task, own in scored.groupby("task", sort=False):
         if failed := [name for name, success in zip(own["id"], own["success"], strict=True) if not success]:
-            kinds = Counter(row["category"] for row in named[task]).most_common(1)
-            example = next((row for row in named[task] if row["category"] == kinds[0][0]), {"id": failed[0]})
+            kinds = Counter(map(kind_of, named[task])).most_common(1)
+            example = next((row for row in named[task] if kind_of(row) == kinds[0][0]), {"id": failed[0]})
             mostly = f"{kinds[0][0]} ({kinds[0][1]})" if kinds else None
             rows.append((task, len(failed), len(own), mostly, example["id"], example.get("reason")))
     table = pd.DataFrame(rows, columns=["task", "failures", "of", "mostly", "example", "reason"], dtype=object)
@@ -188,13 +240,16 @@ def _parting(found: Attributions, failure: str, success: str) -> tuple[int | Non
     return (None, "(the same tools)", "(the same tools)") if ours else (None, None, None)
 
 
-def cause_sentence(found: Attributions) -> str:
+def cause_sentence(found: Attributions, lead: Sequence[str] = ()) -> str:
     """The answer that the notebook opens with."""
-    said = [*found.episodes.retraction_lines(), found.coverage_line()]
-    named = found.table[found.table["status"] == "attributed"]
+    said = [*found.episodes.retraction_lines(), *lead, found.coverage_line()]
+    named = found.table[found.table["category"].notna()]
     if len(named):
         kinds = Counter(named["category"]).most_common()
-        said.append(f"It names {listed((f'{name} ({n:,})' for name, n in kinds), most=3)}.")
+        opening = (
+            "A category follows for some:" if found.judge == RULES and len(named) < len(found.table) else "It names"
+        )
+        said.append(f"{opening} {listed((f'{name} ({n:,})' for name, n in kinds), most=3)}.")
         if found.judge != RULES:
             said.append("This judge's accuracy is unknown until you score it against labels.")
     try:

@@ -1,5 +1,6 @@
 """Why the episodes failed, and how far the attributor agrees with labels."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ from lhc_core.analysis.reliability.lengths import Edges, audit_episodes
 from lhc_core.analysis.reliability.rates import MissingInput, clusters_of, share_interval
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.judging.attribution import Attributions, attribute
-from lhc_core.judging.attribution.results import READ, RULES, usable
+from lhc_core.judging.attribution.results import READ, RULES, failures, usable
 from lhc_core.stats.intervals import Interval
 from lhc_core.store.episodes import Episodes
 from lhc_core.store.labels import LabelBook
@@ -30,7 +31,10 @@ _BETWEEN_ARMS = ("inference_mismatch", "ambiguous_identity", "prompt_drift")  # 
 
 @dataclass(eq=False, repr=False)
 class FailureReport(Result):
-    """`table` is each category's share of each arm's failures. A table that lacks its input is `Missing`."""
+    """`causes` ranks what the rules find, and `table` is each category's share of each arm's failures.
+
+    A table that lacks its input is `Missing`.
+    """
 
     found: Attributions
     length: str | None = None
@@ -39,7 +43,41 @@ class FailureReport(Result):
     @cached_property
     def sentence(self) -> str:
         estimate = self.found.estimate if self.found.dry_run else None
-        return " ".join(filter(None, [causes.cause_sentence(self.found), estimate]))
+        return " ".join(filter(None, [causes.cause_sentence(self.found, self._lead()), estimate]))
+
+    @cached_property
+    def signs(self) -> pd.DataFrame:
+        """What the rules find in each scored episode, failed or not: id, success, cause, step, reason, ..."""
+        return causes.sign_table(self.found)
+
+    @cached_property
+    def causes(self) -> pd.DataFrame:
+        """By the failures that each occurs in, beside its rate in successes. An episode may have several."""
+        return causes.ranked(self.found, self.signs)
+
+    @cached_property
+    def flagged(self) -> tuple[int, int]:
+        """How many successes the rules find something in, and how many they read."""
+        outcomes, signs = self.found.episodes.outcomes, self.found.signs
+        read = [signs[name] for name in outcomes.loc[outcomes["success"].fillna(False), "id"] if name in signs]
+        return sum(map(bool, read)), len(read)
+
+    @property
+    def _leading(self) -> list[dict[Any, Any]]:
+        return self.causes[self.causes["telling"]].head(3).to_dict("records") if self.found.judge == RULES else []
+
+    def _lead(self) -> list[str]:
+        if not self._leading:
+            return []
+        (first, *rest), (flagged, read) = self._leading, self.flagged
+        against = (
+            f", against {first['successes']:,} of {read:,} successes" if read else "; no success can be set beside them"
+        )
+        return [
+            f"{counted(first['failures'], 'failure')} {first['cause']}{against}.",
+            *[f"Next, {' and '.join('{failures:,} {cause}'.format(**row) for row in rest)}."] * bool(rest),
+            *[f"The rules find something in {flagged:,} of those successes."] * bool(read),
+        ]
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -78,10 +116,18 @@ class FailureReport(Result):
     @cached_property
     def card(self) -> Card:
         found, rows = self.found, self.found.table
-        read, named = rows[rows["status"].isin(READ)], rows.loc[rows["status"] == "attributed", "category"]
+        read, named = rows[rows["status"].isin(READ)], rows["category"].dropna()
         headline, interval, label = f"None of {counted(len(rows), 'failure')} was attributed to a cause", None, ""
         reason, step = _limits(found)
-        if len(named):
+        if self._leading:
+            top, total = self._leading[0], len(found.signs) - self.flagged[1]
+            cause = " ".join(top["cause"].split()[:10]) + "…" * (len(top["cause"].split()) > 10)
+            headline = f"{top['failures']:,} of {counted(total, 'failure')} {cause}"
+            interval = Interval(top["share of failures"], top["low"], top["high"], total)
+            beside = f", against {words.percent(top['share of successes'])} of successes" if self.flagged[1] else ""
+            label = f"{words.share(interval)} of the failures{beside}, in {counted(top['in tasks'], 'task')}"
+            step = f"Read one: report.show('examples', episode={top['example']!r}), at step {top['step']}."
+        elif len(named):
             counts = named.value_counts()
             top = sorted(counts.index[counts == counts.max()])
             often = f"most often to {top[0]}" if len(top) == 1 else f"with {len(top)} causes tied"
@@ -104,7 +150,9 @@ class FailureReport(Result):
     def to_dict(self) -> dict[str, Any]:
         """No text of the logs: the journal cannot redact it again."""
         statuses = {status: int(n) for status, n in self.found.table["status"].value_counts().items()}
-        return {"statuses": statuses, "by arm": records(self.table) or None}
+        failed = set(failures(self.found.episodes, None, 0)["id"])
+        rules = Counter(signs[0].rule for name, signs in self.found.signs.items() if signs and name in failed)
+        return {"statuses": statuses, "by arm": records(self.table) or None, "rules": rules, "flagged": self.flagged[0]}
 
 
 def failure_report(
@@ -115,7 +163,7 @@ def failure_report(
     Given episodes in place of attributions, it attributes them by the rules.
 
     >>> report = failure_report(lhc.attribute(lhc.load_episodes("logs/")))  # doctest: +SKIP
-    >>> report.plot(by="domain"), report.errors, report.show("examples")  # doctest: +SKIP
+    >>> report.causes, report.plot(by="domain"), report.errors, report.show("examples")  # doctest: +SKIP
     """
     return FailureReport(found if isinstance(found, Attributions) else attribute(found), length, edges)
 
@@ -131,9 +179,8 @@ def _limits(found: Attributions) -> tuple[str, str]:
     """How far this attributor's word goes, and what would go further."""
     if found.judge == RULES:
         return (
-            "The rules show that something happened in a failed episode, not that the failure came of it, and they "
-            "cannot see a wrong decision.",
-            "Give a model as the judge, to attribute the rest.",
+            "The rules show what went wrong in a failed episode, not what led the agent to it.",
+            "Add the expected actions or failed checks to the log, or give a model as the judge.",
         )
     return "A quotation shows that the judge read the step, not that it is right.", "Score it against labels."
 

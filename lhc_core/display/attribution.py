@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from IPython.display import display
@@ -34,6 +35,7 @@ _HEADINGS: dict[str, tables.Heading] = {
     **{name: (tables.heading(name)[0], "percent") for name in _SHARES},
     "estimate": ("Share", "percent"),
     "of": "Out of",
+    "primary": "As the first sign",
     "tasks": "Independent tasks",
     "also": "As a secondary cause",
     "mostly": "Most common cause",
@@ -63,7 +65,7 @@ def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         hue=hue,
         ax=ax,
         label="Share of the failures read, with its 95% interval",
-        title=f"Primary cause by {by}",
+        title=f"Category by {by}",
         caption=f"Failures read: {counts}.{alone}",
         limits=(-0.02, 1.02),
         percent=True,
@@ -80,11 +82,28 @@ def _occurring(shares: pd.DataFrame) -> pd.DataFrame:
 
 @looks.view.register
 def _view(report: FailureReport) -> Markup:
-    return looks.card(report, ("Table", _table(_occurring(report.table))))
+    return looks.card(report, ("Causes", _causes(report)), ("Categories", _table(_occurring(report.table))))
+
+
+def _causes(report: FailureReport) -> Markup:
+    shown = report.causes.loc[:, :"category"].dropna(axis="columns", how="all")
+    return tables.table(shown, headings=_HEADINGS, most=_MOST)
+
+
+def _cause_figure(report: FailureReport, ax: Axes | None = None) -> Axes | None:
+    if (rows := report.causes.head(10)).empty:
+        return looks.nothing_to_draw("the rules find no cause in any failure.")
+    caption = "Dots: failures, with 95% intervals." + " Crosses: successes." * bool(report.flagged[1])
+    look: dict[str, Any] = {"label": "Share of episodes", "title": "What the failures did", "caption": caption}
+    ax = style.interval_plot(rows, by="cause", value="share of failures", ax=ax, percent=True, **look)
+    ax.scatter(rows["share of successes"], range(len(rows)), marker="x", color="#029e73", zorder=4, clip_on=False)
+    return ax
 
 
 @looks.figure.register
 def _figure(report: FailureReport, ax: Axes | None = None, *, by: str = "arm") -> Axes | None:
+    if by == "cause":
+        return _cause_figure(report, ax)
     shares = report.shares(by)
     return looks.nothing_to_draw(shares.sentence) if isinstance(shares, Missing) else category_shares(shares, ax=ax)
 
@@ -106,7 +125,16 @@ def _sections(report: FailureReport, *, episode: str | None = None) -> dict[str,
             estimates(table.loc[:4, :"share of successes"], "The most common tool errors", headings=_HEADINGS)
         estimates(table, caption, most=_MOST, headings=_HEADINGS, folded=True)
 
+    def ranked() -> None:
+        present(_cause_figure(report))
+        show.markup(
+            _causes(report), tables.text(report.causes.loc[:, :"share of successes"], headings=_HEADINGS, most=_MOST)
+        )
+        if len(examples := report.causes[["cause", "example", "step", "reason"]]):
+            estimates(examples, "An example of each cause", most=_MOST, folded=True)
+
     return {
+        "causes": ranked,
         "findings": lambda: show.findings(report.findings),
         **{f"by {by}": partial(shares, by) for by in ("arm", "domain", "length")},
         "tasks": partial(ranking, "tasks", "Tasks, by their number of failures"),

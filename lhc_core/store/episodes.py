@@ -5,6 +5,7 @@ what its tools returned.
 """
 
 import marshal
+import re
 import tempfile
 import threading
 import weakref
@@ -70,6 +71,9 @@ _TEXTS = (
     "fingerprint",
     "host",
 )
+_LIMIT = re.compile(
+    r"^(?!.*rate.?limit).*(limit|max(imum)?[\W_]|budget|exit_(cost|context)|context.window)", re.IGNORECASE
+)
 _OF_RUNS = ["prompt", "gap_start", "gap_end", "excerpt"]  # in a log, fields of these names mean something else
 Call = tuple[int, str, int]  # step, tool, and a number that is equal for equal tools and arguments
 
@@ -80,6 +84,11 @@ def is_steps_taken(outcomes: pd.DataFrame, column: str | None) -> bool:
         return column is not None
     values = outcomes.groupby(["arm", "task"])[column].agg(["nunique", "count"]).query("count > 1")
     return bool(len(values) and (values["nunique"] > 1).mean() > 0.1)
+
+
+def stopped_by_limit(stop_reason: object) -> bool:
+    """Whether a stop reason, in any harness's words, is a cap on steps, tokens, time or cost."""
+    return isinstance(stop_reason, str) and bool(_LIMIT.search(stop_reason))
 
 
 def step_numbers(messages: Sequence[Message]) -> list[int]:

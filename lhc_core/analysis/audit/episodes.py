@@ -9,7 +9,7 @@ from lhc_core._util.text import counted, listed
 from lhc_core.analysis.audit.coverage import MANY_UNSCORED
 from lhc_core.analysis.findings import Finding, arms_of, tally
 from lhc_core.stats.verdict import FEWEST
-from lhc_core.store.episodes import Episodes, attempts_of
+from lhc_core.store.episodes import Episodes, attempts_of, stopped_by_limit
 
 _FAULT = re.compile(r"error|exception|crash|rate.?limit|timed?.?out", re.IGNORECASE)  # in another harness's words
 
@@ -84,7 +84,7 @@ def _endings(scored: pd.DataFrame) -> Iterator[Finding]:
             f"{next(filter(None, texts))[:120]!r}. They count as the agent's failures.",
             "If they are the infrastructure's, give them the status 'error'.",
         )
-    if len(cut := failed.loc[["limit" in why and not _FAULT.search(why) for why in stops]]):
+    if len(cut := failed.loc[[stopped_by_limit(why) and not _FAULT.search(why) for why in stops]]):
         evidence = (
             f"Some failures were stopped by a limit ({tally(cut, failed)}): {listed(cut['stop_reason'].unique())}."
         )

@@ -27,6 +27,7 @@ from lhc_core.judging.attribution.results import (
     tabulate,
     usable,
 )
+from lhc_core.judging.attribution.signs import find_signs
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.judging.replies import ATTEMPTS
 from lhc_core.judging.stage import name_judge, read_judge
@@ -85,9 +86,13 @@ def attribute(
     given: dict[str, Any] = {"data": data, "sample": sample, "seed": seed, "dry_run": dry_run}
     if not isinstance(spec := read_judge(judge), Endpoint):
         _refuse_for_rules(categories=categories, budget=budget)
-        records = {name: rules.attribute_by_rules(episodes.trajectory(name), clean) for name in names}
+        signs = find_signs(episodes)
+        records = {
+            name: rules.attribute_by_rules(episodes.trajectory(name), signs.get(name, ()), clean) for name in names
+        }
         folder = None if out is None or dry_run else _store_rules(episodes, records, user_path(out))
-        return Attributions(tabulate(episodes, chosen, records), episodes, RULES, CATEGORIES, clean, folder, **given)
+        rows = tabulate(episodes, chosen, records)
+        return Attributions(rows, episodes, RULES, CATEGORIES, clean, folder, known_signs=signs, **given)
 
     if isinstance(concurrency, bool) or not isinstance(concurrency, int) or concurrency < 1:
         raise LhcError(f"is {concurrency!r}", field="concurrency", remedy="Give a whole number, 1 or more.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.judging.attribution.prompt import CATEGORIES, UNATTRIBUTED
+from lhc_core.judging.attribution.rules import Sign
+from lhc_core.judging.attribution.signs import find_signs
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
 from lhc_core.judging.replies import NO_VERDICT
 from lhc_core.store.episodes import Episodes, Trajectory, by_gap
@@ -40,6 +43,7 @@ COLUMNS: dict[str, Any] = {
     "parts": "Int64",
     "prompt_tokens": "Int64",
     "completion_tokens": "Int64",
+    "cause": object,  # what the rules found, in words that follow "20 failures"
 }
 READ = ("attributed", UNATTRIBUTED)
 
@@ -71,6 +75,12 @@ class Attributions:
     sample: int | None = None
     seed: int = 0
     dry_run: bool = False
+    known_signs: Mapping[str, list[Sign]] | None = None
+
+    @cached_property
+    def signs(self) -> Mapping[str, list[Sign]]:
+        """What the rules find in each scored episode, failed or not, whoever the judge is. It is not redacted."""
+        return find_signs(self.episodes) if self.known_signs is None else self.known_signs
 
     def trajectory(self, episode: str) -> Trajectory:
         """An episode as the judge saw it: redacted."""

@@ -1,10 +1,10 @@
-"""The attributor that needs no model. It names only what the log proves, and abstains on the rest.
+"""The rules that read one episode alone, and the verdict from an episode's signs. `signs.py` has the other rules.
 
 The log proves that each of these things happened in a failed episode. It cannot prove that the failure came of it.
 """
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from lhc_core.judging.attribution.prompt import UNATTRIBUTED
@@ -13,8 +13,8 @@ from lhc_core.stats.detectors import LoopDetector, call_key
 from lhc_core.store.episodes import Trajectory, step_numbers
 from lhc_core.store.jsonl import Record
 
-VERSION = "1"  # goes up whenever a rule changes
-QUOTED = 200  # characters
+VERSION = "2"  # goes up whenever a rule changes
+QUOTED, LONGEST_REASON, LONGEST_CAUSE = 200, 600, 160  # characters
 _ACKNOWLEDGES = re.compile(
     r"\b(error|fail|unable|cannot|(can|could|did|was|is)( ?not|n?['’]t)|not (found|available|possible|enough)|denied"
     r"|sorry|apolog|unfortunate|problem|issue|invalid|insufficient)",
@@ -38,8 +38,13 @@ class Sign(NamedTuple):
     step: int
     message: int
     rule: str
-    category: str
+    category: str | None  # one of HORIZON's, only where the sign implies it
     reason: str
+    cause: str = ""  # the same for all failures of a kind. It follows "20 failures", and is the rule's name if empty
+
+    @property
+    def named(self) -> str:
+        return self.cause or f"showed {self.rule}"
 
 
 def exchanges(trajectory: Trajectory) -> list[Exchange]:
@@ -59,22 +64,32 @@ def exchanges(trajectory: Trajectory) -> list[Exchange]:
     return found
 
 
-def attribute_by_rules(trajectory: Trajectory, redact: Redact) -> Record:
-    """The earliest sign is primary. An ignored error is the weakest evidence, and is primary only when alone."""
-    calls, texts = exchanges(trajectory), passages(trajectory)
-    logged = [*_disturbances(trajectory, calls, texts), *_drops(trajectory, texts), *_loops(calls)]
-    signs = [*sorted(logged, key=lambda sign: sign.step), *_ignored_errors(trajectory, calls)]
+def logged_signs(trajectory: Trajectory, calls: list[Exchange], texts: list[Passage]) -> list[Sign]:
+    """What happened at a step, in any order."""
+    return [*_disturbances(trajectory, calls, texts), *_drops(trajectory, texts), *_loops(calls)]
+
+
+def attribute_by_rules(trajectory: Trajectory, signs: Sequence[Sign], redact: Redact) -> Record:
+    """The first of `signs` is primary."""
     if not signs:
-        reason = "The log shows no loop, ignored tool error, dropped context, or disturbance that was not overcome."
+        reason = (
+            "No rule found anything, in the log's events, its checks, the expected actions or a success at the task."
+        )
         return {"status": UNATTRIBUTED, "reason": reason}
     first = signs[0]
     return {
         "status": "attributed",
         **first._asdict(),
-        "others": list(dict.fromkeys(sign.category for sign in signs if sign.category != first.category)),
-        "reason": redact(first.reason),
+        "others": list(dict.fromkeys(sign.category for sign in signs if sign.category not in (None, first.category))),
+        "cause": clipped(redact(first.named), LONGEST_CAUSE),
+        "reason": clipped(redact(first.reason), LONGEST_REASON),
         "quotation": passages(redacted(trajectory, redact))[first.message - 1].text.strip()[:QUOTED],
     }
+
+
+def clipped(text: str, most: int) -> str:
+    """Only after redaction, which could miss half a name."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _agent_turn(texts: list[Passage], step: int) -> Passage:
@@ -92,7 +107,8 @@ def _disturbances(trajectory: Trajectory, calls: list[Exchange], texts: list[Pas
             continue  # the agent tried again, and it worked
         place = next((call.answered for call in broken or touched if call.answered), turn.message)
         what = ": ".join(filter(None, [event.get("kind"), event.get("detail")])) or "no detail was logged"
-        yield Sign(turn.step, place, "disturbance", "environment disturbance", f"A disturbance was injected ({what}).")
+        reason, cause = f"A disturbance was injected ({what}).", "met an injected disturbance"
+        yield Sign(turn.step, place, "disturbance", "environment disturbance", reason, cause)
 
 
 def _drops(trajectory: Trajectory, texts: list[Passage]) -> Iterator[Sign]:
@@ -100,7 +116,9 @@ def _drops(trajectory: Trajectory, texts: list[Passage]) -> Iterator[Sign]:
         if event.get("cause") != "scaffold":
             turn, what = _agent_turn(texts, event["step"]), event.get("detail") or "no detail was logged"
             reason = f"From this step on, the agent could not see all that had happened ({what})."
-            yield Sign(turn.step, turn.message, "dropped context", "memory limitation", reason)
+            yield Sign(
+                turn.step, turn.message, "dropped context", "memory limitation", reason, "lost part of the context"
+            )
 
 
 def _loops(calls: list[Exchange]) -> Iterator[Sign]:
@@ -112,15 +130,18 @@ def _loops(calls: list[Exchange]) -> Iterator[Sign]:
             repeat = [other for other in recent if (other.key, other.result) == (call.key, call.result)][1]
             times = sum((other.key, other.result) == (call.key, call.result) for other in calls)
             reason = f"The agent called {call.tool} {times} times with the same arguments and the same result."
-            yield Sign(repeat.step, repeat.asked, "loop", "planning error", reason)
+            yield Sign(
+                repeat.step, repeat.asked, "loop", "planning error", reason, f"went round in a loop on {call.tool}"
+            )
             return
 
 
-def _ignored_errors(trajectory: Trajectory, calls: list[Exchange]) -> Iterator[Sign]:
+def ignored_errors(trajectory: Trajectory, calls: list[Exchange]) -> Iterator[Sign]:
     last = {call.tool: call for call in calls}
     for call in sorted(last.values(), key=lambda call: call.step):
         if call.failed and call.answered:
             later = [message for message in trajectory.messages[call.answered :] if message["role"] == "assistant"]
             if later and not any(_ACKNOWLEDGES.search(f"{m['content']} {m.get('reasoning', '')}") for m in later):
                 reason = f"{call.tool} failed. The agent went on, never called it again, and never spoke of a problem."
-                yield Sign(call.step, call.answered, "ignored tool error", "false assumption", reason)
+                cause = f"ignored an error from {call.tool}"
+                yield Sign(call.step, call.answered, "ignored tool error", "false assumption", reason, cause)
