@@ -1,6 +1,7 @@
 """One episode, step by step. Everything from the log is shown as text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -11,11 +12,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from lhc_core._util.text import printable
-from lhc_core.analysis.causes import contrasts
+from lhc_core.analysis.causes import contrasts, kind_of
 from lhc_core.display import show
 from lhc_core.display.templating import render
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.prompt import facts
+from lhc_core.judging.attribution.results import RULES
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.store.episodes import Trajectory
 
@@ -73,7 +75,7 @@ def _verdict(row: Mapping[str, Any]) -> str:
     if row["status"] != "attributed":
         return f"{row['id']}: {row['status']}. {row['reason'] or ''}".strip()
     also = f" (also: {', '.join(row['others'])})" if row["others"] else ""
-    return f"{row['id']}: {row['category']}{also}, at step {row['step']}. {row['reason']}"
+    return f"{row['id']}: {row['category'] or row['rule']}{also}, at step {row['step']}. {row['reason']}"
 
 
 def failure_html(found: Attributions, row: Mapping[str, Any], success: str | None = None) -> Markup:
@@ -104,11 +106,11 @@ def _viewable(found: Attributions) -> tuple[list[dict[str, Any]], dict[str, str]
 
 
 def examples(found: Attributions, episode: str | None = None) -> None:
-    """One failure of each category, or the one named. This needs no kernel."""
+    """One failure of each category or common cause, or the one named. This needs no kernel."""
     rows, successes = _viewable(found)
     if episode is None:
-        chosen = list({row["category"]: row for row in reversed(rows)}.values())
-        chosen.sort(key=rows.index)
+        commonest = Counter(map(kind_of, rows)).most_common(4 if found.judge == RULES else None)
+        chosen = [next(row for row in rows if kind_of(row) == kind) for kind, _ in commonest]
     else:
         found.episodes.trajectory(episode)  # says so if there is none
         unread = {"id": episode, "status": "not among these failures", "step": None, "reason": None, "quotation": None}
@@ -124,7 +126,7 @@ def viewer(found: Attributions) -> ipywidgets.Widget | None:
     rows, successes = _viewable(found)
     if not rows:
         return None
-    kinds = [row["category"] or row["status"] for row in rows]
+    kinds = list(map(kind_of, rows))
     kind = ipywidgets.Dropdown(options=[("all", None), *((printable(k), k) for k in dict.fromkeys(kinds))])
     which, page = ipywidgets.Dropdown(layout={"width": "40em"}), ipywidgets.HTML()
 

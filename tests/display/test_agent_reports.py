@@ -66,7 +66,7 @@ def test_a_horizon_report_of_imported_logs_draws_and_shows_all_that_it_can(capsy
 
 def test_the_failure_card_keeps_the_unattributed_in_its_share():
     report = lhc.failure_report(load(LOOPS + SILENT))
-    assert report.card.headline == "6 of 8 failures attributed, most often to planning error"
+    assert report.card.headline == "6 of 8 failures went round in a loop on open_vent"
     assert (report.card.interval.estimate, report.card.interval.n, report.card.trust) == (0.75, 8, "caution")
     assert report.to_dict()["statuses"] == {"attributed": 6, "unattributed": 2}
     assert isinstance(report.shares("domain"), Missing) and report.plot(by="domain") is None

@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.usefixtures("released"), pytest.mark.filterwarnings("i
 CORRECTED = [
     r"(the length of )?audit_episodes.*",  # episodes get every check that responses get
     r"(reliability_report|failure_shares)\..*(low|high)",  # a base task's levels are one cluster in every interval
-    r"failure_shares\.by arm\[\d+]\.tasks",  # it counts those clusters
+    r"(the length of )?failure_shares\.(statuses|by arm).*",  # it counts clusters, and the rules attribute more
     r"reliability_report\.tables\.(paired effect|detector power)\[\d+]\.note",  # the one verdict rule and its checks
     r"break_levels\[\d+]\.earliest",  # fewer than 6 clusters rule out no level
     r"(label_agreement\.kappa|judge_agreement)\[\d+]\.(low|high)",  # responses that are alike count as fewer

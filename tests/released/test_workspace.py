@@ -270,7 +270,7 @@ READERS = {
     "matched_inference": ({"runs": BOTH, "candidate": "tuned", "base": "base-plain"}, ["whole", "delta"], 26 / 36),
     "replication": ({"runs": BOTH}, ["repeats", 0, "responses"], 144),
     "reliability": ({"runs": "results/agents"}, ["reliability", "tables", "pass@1", 0, "estimate"], 59 / 108),
-    "failure_attribution": ({"runs": "results/agents", **CAUSES}, ["failures", "statuses", "attributed"], 33),
+    "failure_attribution": ({"runs": "results/agents", **CAUSES}, ["failures", "statuses", "attributed"], 85),
 }
 
 
