@@ -1,6 +1,7 @@
 from .environment import Action as Action
 from .environment import Check as Check
 from .environment import Environment as Environment
+from .environment import Mistake as Mistake
 from .environment import Subtask as Subtask
 from .environment import ToolError as ToolError
 from .environment import tool as tool

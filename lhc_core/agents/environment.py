@@ -44,6 +44,14 @@ class Check(NamedTuple):
         return all(self.done) and not self.damage
 
 
+class Mistake(NamedTuple):
+    """A wrong step that cannot be put right, of which the agent is not told. It is logged, for failure attribution."""
+
+    detail: str
+    category: str  # of HORIZON's taxonomy
+    needs: Sequence[str] = ()  # text that the right step took; if any had left the context, it is a memory limitation
+
+
 Solution = Generator[Action, str, Any]  # yields an action, and is sent the text of its result
 
 
@@ -102,6 +110,8 @@ class Environment(ABC):
     optimal: ClassVar[bool] = False  # no policy can beat the oracle, so `oracle_steps` is H*
     minutes_per_step: ClassVar[float | None] = None  # an estimate of a person's time for one of the oracle's steps
     programs: ClassVar[tuple[str, ...]] = ()  # what it runs in the sandbox; with any, it needs one to start
+    levels: ClassVar[tuple[int, ...] | None] = None  # to run, if a study gives none
+    step_limit: ClassVar[int] = 0  # the least that `limits.steps` is, if a study does not set it
     version: ClassVar[int] = 1  # raised when a seed's task or its check changes, so that old runs are not resumed
 
     instruction: str
@@ -112,6 +122,7 @@ class Environment(ABC):
         self.level, self.seed = level, seed
         # The level is not in the seed: a higher level extends the same base task.
         self.rng = random.Random(derive_seed(self.domain, self.family, seed))
+        self.mistakes: list[Mistake] = []
         self.generate()
 
     @abstractmethod

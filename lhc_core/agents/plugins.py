@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest, file_digest
 from lhc_core.agents.environment import Environment
-from lhc_core.agents.environments import BUILT_IN
+from lhc_core.agents.environments import BUILT_IN, NAMED
 
 _PATH = re.compile(r"(?<![\w.:/])(?:/[^/\s'\"]+)+/(?=[^/\s'\"])")
 
@@ -78,11 +78,10 @@ def describe(error: BaseException) -> str:
 def families(name: str, base: Path) -> tuple[type[Environment], ...]:
     """The families of `db`, `db/ledger`, or a `module:name` that holds a subclass of Environment or a list of them."""
     if ":" not in name:
-        named = {**BUILT_IN, **{f"{f.domain}/{f.family}": (f,) for group in BUILT_IN.values() for f in group}}
-        if name not in named:
-            remedy = f"{suggest(name, named)} Or give module:name for your own, or a .json file of HORIZON tasks."
+        if name not in NAMED:
+            remedy = f"{suggest(name, NAMED)} Or give module:name for your own, or a .json file of HORIZON tasks."
             raise LhcError(f"{name!r} is not an environment", remedy=remedy)
-        return named[name]
+        return NAMED[name]
     found = Plugin(name, base).load()
     group = tuple(found) if isinstance(found, list | tuple) and found else (found,)
     for family in group:

@@ -5,6 +5,7 @@ python tasks/adapters/oracle_episodes.py > conversations.jsonl
 
 import asyncio
 import json
+import re
 from collections.abc import Callable
 from itertools import count, product
 
@@ -15,7 +16,8 @@ from lhc_core.agents.scaffolds import SCAFFOLDS
 from lhc_core.study.studies import Limits
 
 FIRST_SEED = 1_000_000  # far from the seeds of the shipped studies, so that their tasks are unseen
-TASKS, LEVELS = 24, (0, 1)
+TASKS = 13
+KINDS = (("react", 0), ("react", 1), ("decompose", 1))  # a scaffold, and a level
 
 
 class Demonstration:
@@ -39,7 +41,10 @@ class Demonstration:
 
     async def ask(self, messages: list[dict]) -> dict:
         action, self.result = next(self.script)
-        turn = {"role": "assistant", "content": json.dumps(action._asdict()), "tool_calls": [action]}
+        # It first quotes the line of the last page that it acts on, which a tiny model learns far sooner.
+        code = re.search(r"[A-Z]{2}\d{4}|$", call := json.dumps(action._asdict()))[0]
+        quoted = re.findall(rf"^The .*{code}.*\n", messages[-1]["content"] + "\n", re.MULTILINE) if code else []
+        turn = {"role": "assistant", "content": "".join(quoted) + call, "tool_calls": [action]}
         if action.tool == "finish":
             self.conversations.append(protocols.request([*messages, turn], self.tools.values(), "text", None)[0])
         return turn
@@ -50,7 +55,7 @@ class Demonstration:
 
 def main() -> None:
     seeds = count(FIRST_SEED)
-    for _, level, scaffold in product(range(TASKS), LEVELS, ("react", "decompose")):
+    for _, (scaffold, level) in product(range(TASKS), KINDS):
         episode = Demonstration(Research(level, next(seeds)), in_parts=scaffold == "decompose")
         asyncio.run(SCAFFOLDS[scaffold](episode))
         for messages in episode.conversations:

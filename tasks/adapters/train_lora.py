@@ -25,15 +25,21 @@ def encode(tokenizer: transformers.PreTrainedTokenizerBase, messages: list[dict]
     return tokens(replies[-1] + 1), taught
 
 
-def train(conversations: Path, out: Path, *, model: str, rate: float, dtype: str, seed: int) -> None:
+def train(conversations: Path, out: Path, *, model: str, rate: float, top: int, dtype: str, seed: int) -> None:
     """One pass, one conversation a step, with a learning rate that falls to zero over the second half."""
     torch.manual_seed(seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     lines = conversations.read_text(encoding="utf-8").splitlines()
     examples = [encode(tokenizer, json.loads(line)["messages"]) for line in lines]
     random.Random(seed).shuffle(examples)
-    config = peft.LoraConfig(r=8, lora_alpha=16, target_modules=["q_proj", "v_proj"], task_type="CAUSAL_LM")
-    tuned = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(model, dtype=dtype), config)
+    base = transformers.AutoModelForCausalLM.from_pretrained(model, dtype=dtype)
+    targets = ["q_proj", "v_proj"]
+    if top:
+        names = [name for name, part in base.named_modules() if isinstance(part, torch.nn.Linear) and name != "lm_head"]
+        targets = [name for name in names if int(name.split(".")[2]) >= base.config.num_hidden_layers - top]
+    tuned = peft.get_peft_model(
+        base, peft.LoraConfig(r=8, lora_alpha=16, target_modules=targets, task_type="CAUSAL_LM")
+    )
     weights = [weight for weight in tuned.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=rate)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(examples))))
@@ -57,6 +63,8 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path, help="the adapter's folder")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--rate", type=float, default=2e-3, help="the learning rate")
+    about = "adapt every projection of the top N layers, which is quicker than q_proj and v_proj of all of them"
+    parser.add_argument("--top", type=int, default=0, metavar="N", help=about)
     parser.add_argument("--dtype", default="float32", help="bfloat16 is faster only where the processor has it")
     parser.add_argument("--seed", type=int, default=0)
     train(**vars(parser.parse_args()))

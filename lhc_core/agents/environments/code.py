@@ -7,7 +7,7 @@ functions, on the visible cases and on others never shown, and their results are
 import json
 import random
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,11 +19,16 @@ SOURCE = 'def {name}(values):\n    """{summary}"""\n{body}\n'
 VISIBLE, HIDDEN = 3, 25
 _CALLER = """
 import importlib, json, sys
-name, cases = json.load(sys.stdin)
 sys.path.insert(0, ".")
 sys.pycache_prefix = "/dev/null"  # or an old cache could stand in for a file rewritten within the same second
-function = getattr(importlib.import_module("lib." + name), name)
-print("\\n" + json.dumps([function(case) for case in cases]))
+results = {}
+for name, cases in json.load(sys.stdin).items():
+    try:
+        function = getattr(importlib.import_module("lib." + name), name)
+        results[name] = json.loads(json.dumps([function(case) for case in cases]))
+    except Exception:
+        pass
+print("\\n" + json.dumps(results))
 """
 
 
@@ -105,12 +110,13 @@ class Module:
                 cases.append(case)
         return cls(name, wrong if broken else right, cases, [good(case) for case in cases])
 
-    def test_file(self) -> str:
-        head = f"import unittest\n\nfrom lib.{self.name} import {self.name}\n\n\nclass Tests(unittest.TestCase):"
-        return head + "".join(
-            f"\n    def test_{n}(self):\n        self.assertEqual({self.name}({self.cases[n]}), {self.results[n]})\n"
-            for n in range(VISIBLE)
-        )
+
+def unit_tests(name: str, cases: Sequence[Any], results: Sequence[Any]) -> str:
+    head = f"import unittest\n\nfrom lib.{name} import {name}\n\n\nclass Tests(unittest.TestCase):"
+    return head + "".join(
+        f"\n    def test_{n}(self):\n        self.assertEqual({name}({cases[n]}), {results[n]})\n"
+        for n in range(VISIBLE)
+    )
 
 
 def _define(source: str, name: str) -> Callable[[list[int]], Any]:
@@ -120,17 +126,38 @@ def _define(source: str, name: str) -> Callable[[list[int]], Any]:
     return scope[name]
 
 
-class Repair(Folder):
+class Repository(Folder):
     domain = "code"
-    family = "repair"
     minutes_per_step = 3.0
+
+    tests: dict[str, str]
+
+    @tool
+    def run_tests(self) -> str:
+        """Run the repository's tests."""
+        self.sandbox.own("chmod -R u+rwx tests; rm -rf tests")
+        self.sandbox.own("", files=self.tests)
+        return self.shell("python3 -B -m unittest discover -s tests -t .")
+
+    def results(self, cases: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+        """What each of these modules' functions returns on its cases. One that fails is left out."""
+        try:
+            printed = self.shell(f"python3 -I -S -B -c {shlex.quote(_CALLER)} 2>/dev/null", json.dumps(cases))
+            return dict(json.loads(printed.rstrip().rpartition("\n")[2]))
+        except (ToolError, ValueError, TypeError, RecursionError):
+            return {}
+
+
+class Repair(Repository):
+    family = "repair"
 
     def generate(self) -> None:
         names = Names(self.rng)
         self.sound = Module.make(self.rng, names.word(), broken=False)
         self.broken = [Module.make(self.rng, names.word(), broken=True) for _ in range(self.level + 1)]
         modules = [self.sound, *self.broken]
-        self.tests = {"tests/__init__.py": "", **{f"tests/test_{m.name}.py": m.test_file() for m in modules}}
+        tests = {f"tests/test_{m.name}.py": unit_tests(m.name, m.cases, m.results) for m in modules}
+        self.tests = {"tests/__init__.py": "", **tests}
         self.files = {"lib/__init__.py": "", **{f"lib/{m.name}.py": m.source for m in modules}, **self.tests}
         self.subtasks = [Subtask(GOAL.format(name=module.name)) for module in self.broken]
         self.oracle_steps = 2 * len(self.broken)
@@ -140,20 +167,8 @@ class Repair(Folder):
         )
         self.instruction = "\n".join([rules, *(subtask.goal for subtask in self.subtasks)])
 
-    @tool
-    def run_tests(self) -> str:
-        """Run the repository's tests."""
-        self.sandbox.own("chmod -R u+rwx tests; rm -rf tests")
-        self.sandbox.own("", files=self.tests)
-        return self.shell("python3 -B -m unittest discover -s tests -t .")
-
     def _passes(self, module: Module) -> bool:
-        command = f"python3 -I -S -B -c {shlex.quote(_CALLER)} 2>/dev/null"
-        try:
-            printed = self.shell(command, json.dumps([module.name, module.cases]))
-        except ToolError:
-            return False
-        return printed.splitlines()[-1:] == [json.dumps(module.results)]
+        return self.results({module.name: module.cases}).get(module.name) == module.results
 
     def check(self) -> Check:
         damage = None if self._passes(self.sound) else f"lib/{self.sound.name}.py no longer works"

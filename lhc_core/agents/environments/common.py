@@ -3,6 +3,7 @@
 import random
 import re
 import shlex
+from decimal import Decimal
 from string import Formatter
 from typing import ClassVar
 
@@ -41,6 +42,22 @@ def read_back(template: str, text: str) -> list[dict[str, str]]:
             pattern += f"(?P={name})" if name in seen else f"(?P<{name}>.+?)"
             seen.add(name)
     return [match.groupdict() for match in re.finditer(pattern, text)]
+
+
+def number_in(text: str) -> Decimal | None:
+    """The number that an answer means, to six places: "EUR 1,005.17" and a script's 1005.169999999959 are the same."""
+    plain = re.sub(r"(?i)euros?|eur|€|\s|,(?=\d{3}(?!\d))", "", text).replace("−", "-").replace(",", ".")
+    if not re.fullmatch(r"[-+]?(\d{1,15}\.?\d*|\.\d+)([eE](-\d{1,3}|\+?0?\d))?", plain):
+        return None
+    return Decimal(f"{float(plain):.6f}")
+
+
+class Long(Environment):
+    """A family whose parts arrive one at a time, and whose difficulty is meant to come from their number."""
+
+    method = "depth"
+    levels = (1, 2, 4, 8, 16, 32)
+    step_limit = 500
 
 
 class Sandboxed(Environment):

@@ -5,11 +5,11 @@ import json
 import re
 from abc import abstractmethod
 from collections import Counter
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import ClassVar
 
 from lhc_core.agents.environment import Action, Check, Solution, Subtask
-from lhc_core.agents.environments.common import Folder, Names, read_back
+from lhc_core.agents.environments.common import Folder, Names, number_in, read_back
 
 GOAL = "Do the folder in/{folder}, writing out/{folder}.csv."
 Answer = dict[str, Decimal]
@@ -50,17 +50,21 @@ class Jobs(Folder):
 
     def check(self) -> Check:
         texts = self.sandbox.read([*(f"out/{folder}.csv" for folder in self.answers), *self.files])
-        done = [self._parse(text) == answer for text, answer in zip(texts, self.answers.values(), strict=False)]
+        wanted = ({key.lower(): value for key, value in answer.items()} for answer in self.answers.values())
+        done = [self._parse(text) == answer for text, answer in zip(texts, wanted, strict=False)]
         return Check(done, None if texts[len(done) :] == list(self.files.values()) else "an input file was changed")
 
     def _parse(self, text: str) -> Answer | None:
+        """By value. Case, a byte-order mark, the header and rows that come to nothing are matters of form."""
         try:
-            header, *rows = ([cell.strip() for cell in row] for row in csv.reader(text.splitlines()) if any(row))
-            answer = {key: Decimal(value) for key, value in rows}
-        except (ValueError, InvalidOperation, csv.Error):
+            table = csv.reader(text.removeprefix("\ufeff").lower().splitlines(), skipinitialspace=True)
+            rows = [[cell.strip() for cell in row] for row in table if "".join(row).strip()]
+            answer = {key: number_in(value) for key, value in rows[rows[:1] == [self.header.split(",")] :]}
+        except (ValueError, csv.Error):
             return None
-        sound = len(answer) == len(rows) and all(value.is_finite() for value in answer.values())
-        return answer if sound and header == self.header.split(",") else None
+        if None in answer.values() or len({key for key, _ in rows}) < len(rows):
+            return None
+        return {key: value for key, value in answer.items() if value}
 
     def disturb(self) -> str | None:
         paths = [f"out/{folder}.csv" for folder in self.answers]
