@@ -51,6 +51,14 @@ class Mistake(NamedTuple):
     category: str  # of HORIZON's taxonomy
     needs: Sequence[str] = ()  # text that the right step took; if any had left the context, it is a memory limitation
 
+    def judged(self, request: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+        """Its category and detail, given the messages that the agent was answering."""
+        context = "\n".join(message["content"] or "" for message in request)
+        if all(text in context for text in self.needs):
+            seen = " What it needed was still in its context." if self.needs else ""
+            return {"category": self.category, "detail": self.detail + seen}
+        return {"category": "memory limitation", "detail": f"{self.detail} What it needed had left its context."}
+
 
 Solution = Generator[Action, str, Any]  # yields an action, and is sent the text of its result
 
@@ -122,8 +130,12 @@ class Environment(ABC):
         self.level, self.seed = level, seed
         # The level is not in the seed: a higher level extends the same base task.
         self.rng = random.Random(derive_seed(self.domain, self.family, seed))
-        self.mistakes: list[Mistake] = []
         self.generate()
+
+    @cached_property
+    def logged_mistakes(self) -> list[Mistake]:
+        """A tool appends to this."""
+        return []
 
     @abstractmethod
     def generate(self) -> None:

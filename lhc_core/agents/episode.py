@@ -126,6 +126,8 @@ class Episode:
         self._replies: list[Reply] = []
         self._dropped: list[Record] = []
         self._disturbances: list[Record] = []
+        self._mistakes: list[Record] = []
+        self._in_view: Sequence[Message] = ()  # the latest request
         self._spent = {"calls": 0, "prompt_tokens": 0, "completion_tokens": 0}
         self._seconds = 0.0
         self._left_out = self._actions = self._calls_this_turn = 0
@@ -201,6 +203,7 @@ class Episode:
             **record,
             "dropped_context": [drop for drop in self._dropped if drop["step"] <= self.steps],
             "disturbances": self._disturbances,
+            **({"logged_mistakes": self._mistakes} if self._mistakes else {}),
             "disturbed": bool(self._disturbances),
             "restarts": self.restarts,
             "actions": self._actions,
@@ -251,7 +254,7 @@ class Episode:
             raise EndpointFailed(reply.error)
         if count > self._left_out:
             self._dropped.append({"step": step, "detail": f"the oldest {count} turn(s) did not fit the window"})
-        self._left_out = count
+        self._left_out, self._in_view = count, sent
         if reply.prompt_tokens:
             self._window.counted(characters, reply.prompt_tokens)
             words = size([" ".join((message["content"] or "").split()) for message in sent])
@@ -268,6 +271,8 @@ class Episode:
             return Result("Error: The tool is unavailable for a moment; this call was not carried out.", True), None
         loop = asyncio.get_running_loop()
         result = await loop.run_in_executor(self._thread, self._world.call, name, arguments)
+        for mistake in self._world.logged_mistakes[len(self._mistakes) :]:
+            self._mistakes.append({"step": self.steps, **mistake.judged(self._in_view)})
         notice = await loop.run_in_executor(self._thread, self._world.disturb) if self._is_due("state_change") else None
         if notice:
             self._log_disturbance("state_change", notice, name)

@@ -110,6 +110,9 @@ class AgentWorkload(Workload[Job]):
                         raise LhcError(f"repeats the task {planned.facts['task']}", remedy="List each only once.")
         self.per_trial = len(self.tasks)
         self.agents = {name: self._agent(name, arm) for name, arm in study.arms.items()}
+        if (steps := max(task.sample.step_limit for task in self.tasks.values())) > study.limits.steps:
+            limits = Limits.model_validate({"steps": steps, **study.limits.model_dump(exclude_unset=True)})
+            self.study = study.model_copy(update={"limits": limits})
         self._check_step_limit()
 
     def _generated(self, entry: Entry) -> Iterator[Planned]:
@@ -117,7 +120,8 @@ class AgentWorkload(Workload[Job]):
         source = plugins.Plugin(entry.name, self.base).source_hash() if ":" in entry.name else None
         for number in range(entry.tasks_per_level or self.study.tasks_per_level):
             index, seed = number % len(families), self.study.seed * MAX_TASKS + number // len(families)
-            for level in entry.levels or self.study.levels:
+            usual = None if "levels" in self.study.model_fields_set else families[index].levels
+            for level in entry.levels or usual or self.study.levels:
                 recipe = Recipe(entry.name, self.base, index, level, seed)
                 yield _plan(recipe, families[index](level, seed), f"{families[index].family}/{seed}", source)
 

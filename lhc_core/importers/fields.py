@@ -51,7 +51,7 @@ ALIASES = {
         for name in (
             *("status", "error", "gds", "domain", "family", "level", "bucket", "scaffold", "stop_reason", "system"),
             *("tool_calls", "prompt_tokens", "completion_tokens", "subtasks", "dropped_context", "disturbances"),
-            *("expected", "format_version"),
+            *("logged_mistakes", "expected", "format_version"),
         )
     },
 }

@@ -167,6 +167,7 @@ def read_trajectory(record: Record) -> Trajectory | None:
         subtasks=_subtasks(record),
         dropped_context=_events(record, "dropped_context"),
         disturbances=_events(record, "disturbances"),
+        logged_mistakes=_events(record, "logged_mistakes"),
         expected=text_of(record.get("expected")) or None,
         **read_evidence(record),
     )

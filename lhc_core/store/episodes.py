@@ -124,6 +124,7 @@ class Trajectory:
     expected_actions: list[Record] | None = None
     checks: list[Record] = field(default_factory=list)
     state_changing: dict[str, bool] = field(default_factory=dict)
+    logged_mistakes: list[Record] = field(default_factory=list)  # by the environment: step, category, detail
 
 
 class TrajectoryStore:

@@ -318,3 +318,7 @@ class AgentStudy(BaseStudy):
     limits: Limits = Limits()
     disturbances: Disturbances = Disturbances()
     arms: Annotated[dict[Name, AgentArm], Field(min_length=1)]
+
+    def record(self) -> dict[str, Any]:
+        """Where the study gives no levels, each family has its own."""
+        return {key: v for key, v in super().record().items() if key != "levels" or key in self.model_fields_set}

@@ -233,7 +233,9 @@ class Desk(Long):
         self.verdicts.append(mistake is None)
         self.taken, number = False, len(self.verdicts)
         if mistake:
-            self.mistakes.append(mistake._replace(detail=f"Request {number} was closed wrongly: {mistake.detail}."))
+            self.logged_mistakes.append(
+                mistake._replace(detail=f"Request {number} was closed wrongly: {mistake.detail}.")
+            )
         return f"{said} {RECEIPT.format(number=number, receipt=self.requests[number - 1].receipt)}"
 
     def check(self) -> Check:
