@@ -36,6 +36,7 @@ class Reply:
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None  # of the prompt's, those that the server did not have to read again
     latency: float | None = None
     served_model: str | None = None
     provider: str | None = None
@@ -64,6 +65,7 @@ def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
     answered = bool(text.strip() or calls)
     filtered = not answered and choice.get("finish_reason") == "content_filter"
     usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
+    details = usage.get("prompt_tokens_details")
     return Reply(
         status="answered" if answered else "error" if filtered else "no_answer",
         text=text if text.strip() else None,
@@ -72,6 +74,7 @@ def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
         finish_reason=_label(choice.get("finish_reason")),
         prompt_tokens=_count(usage.get("prompt_tokens")) or None,  # some servers send 0 for "not counted"
         completion_tokens=_count(usage.get("completion_tokens")),
+        cached_tokens=_count(details.get("cached_tokens")) if isinstance(details, dict) else None,
         latency=round(latency, 3),
         served_model=portable(_label(body.get("model"))),
         provider=_label(body.get("provider")),

@@ -59,6 +59,7 @@ RESPONSE_COLUMNS: dict[str, Any] = {
     "prompt_chars": "Int64",
     "prompt_tokens": "Int64",
     "completion_tokens": "Int64",
+    "cached_tokens": "Int64",
     "latency": "float64",
     "seed": "Int64",
     "served_model": object,  # these three are what the reply said of itself
