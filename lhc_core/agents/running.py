@@ -27,8 +27,6 @@ def horizon(
         work = AgentWorkload(plan)
         with writing(plan.folder(out), kind=work.kind, name=plan.name) as writer:
             session = _Horizon(work, writer, progress=progress)
-            if any(session.jobs.values()):
-                work.try_environments()
             session.run()
     session.report()
     return load_episodes(writer.folder)

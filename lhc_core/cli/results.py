@@ -116,7 +116,7 @@ def overlap(
     skip_malformed: bool,
     strict: bool,
 ) -> None:
-    """Check SUITE (a folder, a task file or a study) against TRAINING (JSON Lines files or folders, gzipped or not)."""
+    """Check SUITE (a folder, a task file or a study) against TRAINING (files or folders, compressed or not)."""
     import sys
     import warnings
 
@@ -147,6 +147,7 @@ def overlap(
     lines.append(f"Contaminated: {flagged} of {len(frame)} tasks. Training records read: {frame.attrs['records']:,}.")
     if len(unknown):
         why = "skipped lines" if frame.attrs["skipped"] else "too few words to compare"
+        why = "unread files" if frame.attrs["unread"] else why
         lines.append(f"Unknown ({why}): {', '.join(unknown.task)}.")
     lines += [frame.attrs["gaps"], *(f"Warning: {note}" for note in frame.attrs["warnings"])]
     click.echo(printable("\n".join(lines)))

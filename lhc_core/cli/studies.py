@@ -61,14 +61,16 @@ def _check(path: Path, checks: Path | None) -> tuple[str, list[str]]:
 def dry_run(study: Path, out: Path | None) -> None:
     """Print the calls, tokens and cost of a sweep or an agent study.
 
-    Nothing is sent to any model, and nothing is written.
+    Then it refuses whatever the run would refuse before its first request. Nothing is sent to any model, and no run
+    is written.
     """
-    from lhc_core.generation.estimate import estimate, workload_of
+    from lhc_core.generation.estimate import estimate, rehearse, workload_of
 
     table = estimate(work := workload_of(study), out)
     formats = dict.fromkeys(table.select_dtypes("integer"), "{:,}".format)
     click.echo(table.to_string(index=False, formatters=formats, float_format="{:,.2f}".format, na_rep="unknown"))
     click.echo(f"\n{click.wrap_text(work.method, 100)}")
+    rehearse(work, out)
 
 
 if TYPE_CHECKING:

@@ -66,7 +66,7 @@ class _Sweep(Session[Job]):
         self._open_judging()
         suite, model = self.work.suite.hash, self.work.judge.model
         self.begin(judge=self.judging.name, suite_hash=suite, locks=locks_in_force(suite))
-        if model and (self.judging.backlog or any(self.jobs.values())):
+        if model and self.judging.backlog and not any(self.jobs.values()):  # with jobs, `admit` has checked it
             await preflight.check_model(model, JUDGE, {})
         for job in (job for arm, jobs in self.jobs.items() if arm not in self.work.models for job in jobs):
             setup = job.prompt.messages[: job.prompt.gap_start]

@@ -52,7 +52,7 @@ class Table:
         first: dict[str, int] = {}
         for index, row in enumerate(self.rows):
             first.setdefault(row[column], index)
-        values = {cell: _number(cell) for cell in first}
+        values = {cell: as_number(cell) for cell in first}
         first = {cell: index for cell, index in first.items() if isinstance(values[cell], float)}
         self._check_marks(first, column)
         if any(cell.endswith("%") for cell in first):
@@ -78,7 +78,7 @@ class Table:
                 raise self.error(first[cell], column, problem, remedy)
 
 
-def _number(cell: str) -> float | str | None:
+def as_number(cell: str) -> float | str | None:
     text = unicodedata.normalize("NFKC", cell).lower().replace("−", "-")
     if is_blank(text) or text in _WORDS:
         return _WORDS.get(text)

@@ -9,8 +9,9 @@ from typing import Any
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import read_text, read_yaml
-from lhc_core.importers.delimited import find_header, read_table
+from lhc_core.importers.delimited import Table, as_number, find_header, read_table
 from lhc_core.importers.fields import folded
+from lhc_core.importers.totals import adds_up, named_like_total, named_total
 from lhc_core.journal import archive, evidence, execution, notebooks, parameters, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import SOURCE, Outcome
@@ -31,7 +32,11 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
             raise LhcError("is empty", file=path, remedy="Write a column for each parameter.")
         if twice := [name for key, name in known.items() if list(map(folded, header.cells)).count(key) > 1]:
             raise LhcError("has two columns", file=path, field=twice[0], remedy="Delete one.")
-        rows = read_table(text, header, path).rows
+        rows = (table := read_table(text, header, path)).rows
+        numbers = {column: [as_number(row[column]) for row in rows[:MAX_SETS]] for column in table.columns}
+        for index in (n for n in range(1, len(rows[:MAX_SETS])) if _is_total(table, numbers, n)):
+            remedy = "Delete the row. If it is a set of parameters, write the sets as a YAML list."
+            raise LhcError("is a row of totals", file=path, field=f"line {table.lines[index]}", remedy=remedy)
         sets = [{known.get(folded(name), name): cell for name, cell in row.items() if cell} for row in rows]
     else:
         sets = read_yaml(path)
@@ -45,6 +50,23 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
         return plain(sets)
     except TypeError as error:
         raise LhcError(str(error), file=path, remedy="Give text, numbers, lists and mappings.") from None
+
+
+def _is_total(table: Table, numbers: Mapping[str, list[Any]], index: int) -> bool:
+    """Whether a row has nothing but a label such as "Total" and numbers, or nothing but the sums of the rows above."""
+    cells = {column: cell for column, cell in table.rows[index].items() if cell}
+    values = {column: numbers[column][: index + 1] for column in cells}
+    labels = [cell for column, cell in cells.items() if not isinstance(values[column][-1], float)]
+    sums = [
+        adds_up(column[-1], [value for value in column[:-1] if isinstance(value, float)])
+        for column in values.values()
+        if isinstance(column[-1], float)
+    ]
+    if labels:
+        summed = index > 1 and bool(sums) and all(sums) and named_like_total(labels[0]) and folded(labels[0]) != "all"
+        return len(labels) == 1 and (named_total(labels[0]) or summed)
+    blank = any(all(row[column] for row in table.rows[:index]) for column in table.columns if column not in cells)
+    return 1 < index == len(table.rows) - 1 and blank and bool(sums) and all(sums)
 
 
 def run_set(notebook: Path, values: Mapping[str, Any]) -> Outcome:

@@ -13,7 +13,7 @@ from lhc_core._util.workspace import portable, shown
 from lhc_core.models.client import api_key, sampling
 from lhc_core.runner.units import Done, J, LocalExecutor, Unit, Work
 from lhc_core.store.folder import read_identities, write_identity
-from lhc_core.store.jsonl import Record, Writer
+from lhc_core.store.jsonl import Record, Store, Writer
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 from lhc_core.study.endpoints import place_of
@@ -25,12 +25,12 @@ _STUDY_KEY = {"provider": "base_url", "seeded": "send_seed"}
 SHORT_RUN = 12  # requests; timing a local model costs a server start, which a shorter run is spared
 
 
-def identify(spec: Endpoint) -> Identity:
+def identify(spec: Endpoint, dry: bool = False) -> Identity:
     """All that can be known of the model behind `spec`. Of someone else's server that is only what the study says."""
     if spec.serve:
         from lhc_core.models import local
 
-        known = local.describe(spec)
+        known = local.describe(spec, fetch=not dry)
     else:
         stated = spec.model_dump(include={"revision", "quantisation"}, exclude_none=True)
         known = {"model": portable(spec.model), **stated, "provider": spec.base_url}
@@ -57,17 +57,22 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[tupl
             yield _STUDY_KEY.get(key, key), before, after
 
 
-def register(writer: Writer, identities: Mapping[str, Identity], *, answered: Collection[str]) -> None:
-    """Record the arms. One that has answers stored (`answered`) must be exactly what it was."""
-    stored = read_identities(writer, "arms")
+def check_unchanged(store: Store, identities: Mapping[str, Identity], *, answered: Collection[str]) -> None:
+    """An arm that has answers stored (`answered`) must be exactly what it was."""
+    stored = read_identities(store, "arms")
     for name, identity in identities.items():
         if name in answered and (changed := list(differences(stored[name], identity))):
             raise LhcError(
-                f"this is not the arm whose answers are in {shown(writer.folder)}: "
+                f"this is not the arm whose answers are in {shown(store.folder)}: "
                 + "; ".join(f"{key} was {before} and is now {after}" for key, before, after in changed),
                 field=f"arms.{name}.{changed[0][0]}",
                 remedy="Put it back, give the changed arm a new name, or name a new `out` folder.",
             )
+
+
+def register(writer: Writer, identities: Mapping[str, Identity], *, answered: Collection[str]) -> None:
+    """Record the arms."""
+    check_unchanged(writer, identities, answered=answered)
     for name, identity in identities.items():
         write_identity(writer, "arms", name, identity)
 
@@ -87,10 +92,10 @@ def about(name: str) -> Iterator[None]:
         raise LhcError(error.problem, file=error.file, field=field, remedy=error.remedy) from None
 
 
-async def identify_on(where: LocalExecutor, spec: Endpoint, name: str) -> Identity:
+async def identify_on(where: LocalExecutor, spec: Endpoint, name: str, dry: bool = False) -> Identity:
     """The arm's identity, which must be the same on every machine that may run it."""
     with about(name):
-        first, *others = await where.call(identify, spec)
+        first, *others = await where.call(identify, spec, dry)
         for key, one, another in (change for other in others for change in differences(first, other)):
             raise LhcError(
                 f"the workers would not run the same arm: {key} is {one} on one and {another} on another",
@@ -99,7 +104,7 @@ async def identify_on(where: LocalExecutor, spec: Endpoint, name: str) -> Identi
     return first
 
 
-async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[Message]]) -> None:
+async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[Message]], dry: bool = False) -> None:
     """The key is there, each prompt (by its description) fits the window, and the adapter changes something."""
     with about(name):
         api_key(spec, place_of(name))
@@ -113,7 +118,8 @@ async def check_model(spec: Endpoint, name: str, prompts: Mapping[str, Sequence[
         if prompts:
             counts = local.count_tokens(spec, [list(messages) for messages in prompts.values()])
             _check_fit(spec, local.window(spec), dict(zip(prompts, counts, strict=True)))
-        await local.check_adapter(spec, name=name)
+        if not dry:
+            await local.check_adapter(spec, name=name)
 
 
 def _check_fit(spec: Endpoint, window: int | None, tokens: Mapping[str, int]) -> None:

@@ -4,51 +4,33 @@ import platform
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import shown
-from lhc_core.runner.preflight import as_begun, check_model, identify_on, register
-from lhc_core.runner.progress import bar, say
+from lhc_core.runner.admission import Admission, machines
+from lhc_core.runner.preflight import register
+from lhc_core.runner.progress import bar
 from lhc_core.runner.units import J, LocalExecutor, Unit, run_sync
 from lhc_core.runner.workload import Workload
-from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Writer, new_id, now
-from lhc_core.store.run import Identity
 
 
-@asynccontextmanager
-async def machines(scheduler: str | None) -> AsyncIterator[LocalExecutor]:
-    """This machine, or the workers of a dask scheduler."""
-    if scheduler is None:
-        yield LocalExecutor()
-        return
-    from lhc_core.runner.cluster import cluster
-
-    async with cluster(scheduler) as workers:
-        yield workers
-
-
-class Session(ABC, Generic[J]):
+class Session(Admission[J], ABC):
     """One call that runs what a folder lacks of a workload. A subclass says how a job is done and recorded."""
 
     table: ClassVar[str]  # where attempts are stored
     failed: ClassVar[str]  # follows the number of attempts that ended in an error
 
     def __init__(self, work: Workload[J], writer: Writer, *, progress: bool) -> None:
-        self.work, self.writer, self.progress = work, writer, progress
-        known = read_identities(writer, "arms")
-        work.models = {arm: as_begun(spec, [known.get(arm, {}), *known.values()]) for arm, spec in work.models.items()}
-        self.stored, self.meter = work.stored(writer), work.meter()
-        self.jobs = {arm: list(work.jobs(arm, self.stored)) for arm in work.study.arms}
+        super().__init__(work, writer, progress=progress)
+        self.writer = writer
         self.id = new_id()
         self.stops: list[LhcError] = []
         self.bar = bar(work.noun, 0, shown=False)
         self._failures: Counter[str] = Counter()  # by cause
-        self._notes: list[str] = []
 
     @abstractmethod
     async def preflight(self, where: LocalExecutor, units: list[Unit[J]]) -> list[Unit[J]]:
@@ -71,34 +53,13 @@ class Session(ABC, Generic[J]):
     async def _run(self) -> None:
         work, study = self.work, self.work.study
         async with machines(study.scheduler) as where:
-            models = {arm: await self._identify(where, arm) for arm in work.models}
-            arms = {arm: work.identity(arm, models.get(arm, {})) for arm in study.arms}
-            register(self.writer, arms, answered=self.stored.served)
-            units = [
-                Unit(arm, spec, self.jobs[arm], study.concurrency, models[arm])
-                for arm, spec in work.models.items()
-                if self.jobs[arm]
-            ]
-            for unit in units:
-                if self.progress and (server := models[unit.name].get("server")):
-                    say(f"{unit.name} runs on {server['device']} in {server['dtype'] or 'its stored number type'}.")
-                await where.call(check_model, unit.spec, unit.name, work.first_prompts(unit.jobs))
+            arms, units = await self.admit(where)
+            register(self.writer, arms, answered=())
             units = await self.preflight(where, units)
             total = len(study.arms) * work.per_trial * study.trials
             done = total - sum(len(unit.jobs) for unit in units)
             with bar(f"{work.noun}s", total, done=done, unit=work.noun, shown=self.progress) as self.bar:
                 await self.execute(where, units)
-
-    async def _identify(self, where: LocalExecutor, arm: str) -> Identity:
-        try:
-            return await identify_on(where, self.work.models[arm], arm)
-        except LhcError as error:
-            # A finished run still opens where its models are not installed, if the study says the same of them.
-            said = [session["study"]["arms"].get(arm) for session in self.writer.read("sessions") if "study" in session]
-            if self.jobs[arm] or said[-1:] != [self.work.study.record()["arms"][arm]]:
-                raise
-            self._notes.append(f"What is stored of {arm} is used, though its files were not checked: {error.problem}")
-            return read_identities(self.writer, "arms")[arm]
 
     def begin(self, **details: Any) -> None:
         """Record this call, with its study and its plan."""

@@ -70,6 +70,9 @@ class Workload(ABC, Generic[J]):
     def check(self) -> tuple[str, list[str]]:
         """Find all that can be found without calling a model. Returns a summary, and warnings."""
 
+    def try_environments(self) -> None:
+        """Refuse an environment that cannot run here."""
+
     def paid_for(self) -> dict[str, Endpoint]:
         """Every model that is called, by name."""
         return dict(self.models)

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.workspace import StrPath, user_path
@@ -112,6 +112,26 @@ class Writer(Store):
             raise _unwritable(self.folder, error) from None
 
 
+def check_writable(folder: Path) -> None:
+    """Refuse a place where no run can be written now, without making anything there."""
+    nearest = next(place for place in (folder.absolute(), *folder.absolute().parents) if os.path.exists(place))  # noqa: PTH110
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise _unwritable(folder, OSError(0, "Permission denied" if nearest.is_dir() else "Not a directory"))
+    if folder.is_dir() and not is_run_folder(folder) and any(path.name[0] != "." for path in folder.iterdir()):
+        raise LhcError("holds other files and is not a run", file=folder, field="out", remedy="Name a new folder.")
+    if (folder / LOCK).exists():
+        with _lock(folder):
+            pass
+
+
+def _lock(folder: Path) -> AcquireReturnProxy:
+    try:
+        return FileLock(folder / LOCK, thread_local=False).acquire(timeout=0)
+    except Timeout:
+        remedy = "Wait for it, or name another folder."
+        raise RunLocked("another process is writing to this run", file=folder, remedy=remedy) from None
+
+
 @contextmanager
 def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> Iterator[Writer]:
     """Open a run folder as its only writer, making it if need be. `kind=None` opens an existing one of any kind."""
@@ -119,14 +139,9 @@ def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> It
     try:
         if kind is None:
             _read_header(folder / HEADER)
+        check_writable(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        if not is_run_folder(folder) and any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise LhcError("holds other files and is not a run", file=folder, field="out", remedy="Name a new folder.")
-        lock = FileLock(folder / LOCK, thread_local=False).acquire(timeout=0)
-    except Timeout:
-        raise RunLocked(
-            "another process is writing to this run", file=folder, remedy="Wait for it, or name another folder."
-        ) from None
+        lock = _lock(folder)
     except OSError as error:
         raise _unwritable(folder, error) from None
     with lock:

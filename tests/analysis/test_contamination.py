@@ -3,6 +3,7 @@ import json
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -161,7 +162,59 @@ def test_scripts_without_spaces(check, workspace):
 
 def test_a_task_too_short_to_check_is_unknown(check, workspace):
     task_file(workspace / "tiny", "tiny", "Hello.", "Go on.", system="Be brief.")
-    assert check(chat("Be brief. Hello.", "Go on."), suite="tiny").contaminated.isna().all()
+    assert check(chat("Hello. Be brief.", "Go on."), chat("Hi.", "Go on."), suite="tiny").contaminated.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("setup", "probe"),
+    [
+        ("Hello.", "Go on."),
+        ("The medal is in the cellar.", "Where is it?"),
+        ("密码是七。", "密码？"),
+        ("It is so. " * 9, "Is it?"),
+    ],
+)
+def test_a_verbatim_copy_is_flagged_however_short(check, workspace, setup, probe):
+    task_file(workspace / "tiny", "tiny", setup, probe, system="Be brief.")
+    gap = [{"role": "user", "content": OTHER}]
+    row = check(chat(), chat(f"Be brief. {setup}", probe, gap), suite="tiny").iloc[0]
+    assert (row.contaminated, row.records, row.matches[0]["line"]) == (True, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.json", lambda path: path.write_text(json.dumps([chat(), chat(SETUP, PROBE)], indent=1))),
+        ("a.json", lambda path: path.write_text(json.dumps({"train": [chat(), chat(SETUP, PROBE)]}))),
+        ("a.json", lambda path: path.write_text(json.dumps(chat(SETUP, PROBE)))),
+        ("a.json", lambda path: path.write_text(lines(chat(), chat(SETUP, PROBE)))),
+        ("a.JSON.gz", lambda path: path.write_bytes(gzip.compress(json.dumps([{"q": SETUP, "a": PROBE}]).encode()))),
+        ("a.parquet", lambda path: pd.DataFrame([chat(), chat(SETUP, PROBE)]).to_parquet(path)),
+        ("a.csv", lambda path: pd.DataFrame({"Prompt": [OTHER, f"{SETUP}\n{PROBE}"]}).to_csv(path, sep=";")),
+        (".a.txt", lambda path: path.write_text(f"{SETUP}\n\n{PROBE}", encoding="utf-16")),
+    ],
+)
+def test_every_file_in_a_folder_is_read(check, workspace, name, write):
+    (workspace / "data/deep").mkdir(parents=True)
+    (workspace / "data/clean.jsonl").write_text(lines(chat()))
+    (workspace / "data/loop").symlink_to(workspace / "data")
+    write(workspace / "data/deep" / name)
+    for named in ("data", f"data/deep/{name}"):
+        assert [match["file"] for match in overlap("suite", named).matches[0]] == [f"data/deep/{name}"]
+
+
+def test_a_file_that_cannot_be_read_is_named_and_clears_no_task(check, workspace):
+    (data := workspace / "data").mkdir()
+    (data / "clean.jsonl").write_text(lines(chat()))
+    (data / "README.md").write_text("Our data.")
+    (data / ".DS_Store").write_bytes(bytes(9))
+    assert overlap("suite", data).contaminated.tolist() == [False]
+    (data / "cache.arrow").write_bytes(bytes(range(256)))
+    (data / "cut.json").write_text('[{"text": "cut')
+    (data / "gone.txt").symlink_to("nowhere")
+    frame = overlap("suite", data)
+    assert frame.contaminated.isna().all()
+    assert all(name in frame.attrs["warnings"][0] for name in ("cache.arrow", "cut.json", "gone.txt"))
 
 
 @settings(derandomize=True, max_examples=80, deadline=None)

@@ -118,3 +118,23 @@ def test_a_saved_scores_table_loads_as_it_was():
 def test_arms_keep_their_own_judges():
     run = load("arm,task,score,judge\na,1,1,x\na,2,,\nb,1,0,y\n")
     assert run.scores[["arm", "judge"]].to_numpy().tolist() == [["a", "x"], ["a", "x"], ["b", "y"]]
+
+
+SCORED = "arm,task,score\n" + "".join(
+    f"{arm},q{n},{int(n < right)}\n" for arm, right in (("a", 5), ("b", 8)) for n in range(8)
+)
+
+
+@pytest.mark.parametrize(
+    "total",
+    ["a,Total,5", "a,TOTAL:,5", "a,Mean,0.6", "a,Average score,62.5", "a,Total (8 tasks),5", "b,Total,1", "all,Sum,13"],
+)
+def test_a_row_of_totals_is_never_a_task(total):
+    Path("t.csv").write_text(f"{SCORED}{total}\n")
+    with pytest.raises(lhc.LhcError, match="line 18"):
+        lhc.load("t.csv")
+
+
+def test_a_task_may_be_called_sum():
+    Path("t.csv").write_text(f"{SCORED}a,sum,0\nb,sum,1\n")
+    assert len(lhc.load("t.csv").scores) == 18

@@ -38,3 +38,17 @@ def test_a_bad_file_is_named(name, text):
     Path(name).write_text(text)
     with pytest.raises(LhcError, match=name):
         read_sets(Path(name), ["arm", "version"])
+
+
+@pytest.mark.parametrize("last", ["Total,5", "TOTAL:,", "Grand total,9", "Average,2.5", ",5"])
+def test_a_row_of_totals_is_not_a_set(last):
+    Path("sets.csv").write_text(f"arm,trials\na,2\nb,3\n{last}\n")
+    with pytest.raises(LhcError) as caught:
+        read_sets(Path("sets.csv"), ["arm", "trials"])
+    assert caught.value.field == "line 4"
+
+
+@pytest.mark.parametrize("last", ["all,5", "mean,7", "c,5", ",4", "total-recall,5"])
+def test_a_set_that_only_resembles_one_is_kept(last):
+    Path("sets.csv").write_text(f"arm,trials\na,2\nb,3\n{last}\n")
+    assert len(read_sets(Path("sets.csv"), ["arm", "trials"])) == 3

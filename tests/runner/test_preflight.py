@@ -99,3 +99,29 @@ def test_a_budget_stops_a_run_that_can_resume(endpoint):
 def test_a_cost_budget_needs_prices(endpoint):
     with refused("arms.a.price"):
         lhc.sweep(make_study(endpoint, budget=5), out="out")
+
+
+@pytest.mark.parametrize("fault", ["key", "judge's key", "price", "window", "arm", "folder", "file", "adapter"])
+def test_a_dry_run_refuses_what_the_sweep_refuses(endpoint, fault):
+    study = make_study(endpoint, tasks=1, trials=1)
+    if fault == "arm":
+        lhc.sweep(study, out="out")
+    elif fault == "folder":
+        Path("out/notes").mkdir(parents=True)
+    elif fault == "file":
+        Path("out").touch()
+    study |= {
+        "key": {"arms": {"a": endpoint.arm(api_key_env="LHC_NO_SUCH_KEY")}},
+        "judge's key": {"judge": endpoint.arm(api_key_env="LHC_NO_SUCH_KEY")},
+        "price": {"budget": {"cost": 1}},
+        "window": {"arms": {"a": endpoint.arm(context_window=600, max_tokens=590)}},
+        "arm": {"arms": {"a": endpoint.arm(temperature=0.3)}},
+        "adapter": {"arms": {"a": {"model": "./suite", "serve": "transformers", "adapter": "absent"}}},
+    }.get(fault, {})
+    errors, before, sent = [], sorted(Path().rglob("*")), len(endpoint.requests)
+    for call in (lhc.dry_run, lhc.sweep):
+        assert sorted(Path().rglob("*")) == before
+        with pytest.raises(lhc.LhcError) as caught:
+            call(study, out="out")
+        errors.append(str(caught.value))
+    assert (errors[0], len(endpoint.requests)) == (errors[1], sent)

@@ -69,6 +69,14 @@ def _parts(task: Task) -> tuple[list[str], list[str]]:
     return spoken, [turn.content for turn in turns if turn.role == "system"]
 
 
+def _verbatim(task: Task) -> list[bytes]:
+    """The turns that a copy must hold, in order. It may acknowledge in other words, and drop a mere system prompt."""
+    turns = [(turn.role, words(turn.content)) for turn in (*task.setup, *task.probe)]
+    spoken = sum(len(said) for role, said in turns[: len(task.setup)] if role != "system") > RUN
+    optional = {"assistant": RUN - 2, "system": np.inf if spoken or not task.setup else 0}  # up to this many words
+    return [b" %b " % b" ".join(said) for role, said in turns if len(said) > optional.get(role, 0)]
+
+
 class Matcher:
     def __init__(self, tasks: list[Task]) -> None:
         scenarios, system_prompts = zip(*map(_parts, tasks), strict=True)
@@ -96,6 +104,12 @@ class Matcher:
         prints = self._prints[: self._count]
         for index, p in enumerate(prints):
             self._has_term[p.terms, index] = self._has_name[list(p.names), index] = 1
+        self._copies = list(map(_verbatim, tasks))
+        self._has_word = np.zeros_like(self._has_term)
+        for index, turns in enumerate(self._copies):
+            self._has_word[self._ids(b"".join(turns).split()), index] = 1
+        self._has_word[0] = 0
+        self._words_needed = self._has_word.sum(axis=0)
         self._terms_needed = np.array([max(MIN_CONTENT, PARAPHRASE * len(p.terms)) for p in prints])
         self._names_needed = np.array([max(MIN_ENTITIES, ENTITIES * len(p.names)) for p in prints])
         self._topic_needed = np.array([TOPIC * (len(p.terms) - len(p.names)) for p in prints])
@@ -135,6 +149,12 @@ class Matcher:
             for index in candidates:
                 if likenesses := list(self._vocabulary_of(index, ring)):
                     result[index] += likenesses
+        if whole := np.flatnonzero(self._has_word[present].sum(axis=0) == self._words_needed).tolist():
+            text = b" %b " % b" ".join(found)
+            for index in whole:
+                known = any(likeness.kind == "near_duplicate" for likeness in result.get(index, ()))
+                if not known and (at := _copy_at(self._copies[index], text)) is not None:
+                    result[index].append(Likeness("near_duplicate", 1 / NEAR_DUPLICATE, "a verbatim copy", at))
         return result
 
     def _wording(self, p: _Print, runs: Ids) -> Likeness | None:
@@ -161,6 +181,16 @@ class Matcher:
             yield Likeness("entities", len(names) / self._names_needed[index], detail, at)
         if (strength := len(near) / self._terms_needed[index]) >= WEAK_PARAPHRASE:
             yield Likeness("paraphrase", strength, f"{len(near)} of the task's {len(p.terms)} content words", at)
+
+
+def _copy_at(turns: list[bytes], text: bytes) -> int | None:
+    """The word at which `text` starts to hold all these turns, in order."""
+    end = 0
+    for turn in turns:
+        if (start := text.find(turn, end)) < 0:
+            return None
+        end = start + len(turn) - 1
+    return text.count(b" ", 0, text.find(turns[0])) if turns else None
 
 
 def _hash_runs(ids: Ids) -> Ids:

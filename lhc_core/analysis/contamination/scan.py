@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import read_yaml
+from lhc_core._util.text import counted
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis.contamination.gap_styles import GapCensus
 from lhc_core.analysis.contamination.lineage import Lineage
 from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
-from lhc_core.analysis.contamination.training import Malformed, Record, read_records, training_files, unreadable
+from lhc_core.analysis.contamination.training import Malformed, Record, Unread, read_records, training_files, unreadable
 from lhc_core.analysis.contamination.words import words
 from lhc_core.importers.suites import suite_of
 from lhc_core.study.studies import Study
@@ -85,7 +86,7 @@ def overlap(
     skip_malformed: bool = False,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Check each task of `suite` (a folder, a task file or a study) against JSON Lines training data.
+    """Check each task of `suite` (a folder, a task file or a study) against training files, or folders of them.
 
     The result has a row per task: `task`, `contaminated`, `evidence`, the `kinds` of evidence, the number of
     matching `records`, and the strongest `matches` with file and line. `contaminated` is missing, not False, for a
@@ -102,8 +103,11 @@ def overlap(
     matcher, lineage, census = Matcher(tasks), Lineage(task.id for task in tasks), GapCensus()
     found = {task.id: _Found(max_matches) for task in tasks}
     malformed: list[Malformed] = []
-    skipped = 0
+    skipped, unread_files = 0, []
     for record in tqdm(read_records(files), unit=" records", delay=2, leave=False, disable=not progress):
+        if isinstance(record, Unread):
+            unread_files.append(f"{record.file}: {record.problem}")
+            continue
         if isinstance(record, Malformed):
             skipped += 1
             if skipped <= MAX_MALFORMED:
@@ -120,21 +124,31 @@ def overlap(
             found[task].add(record, alike, text)
     if malformed and not (skip_malformed and census.styles):
         raise unreadable(malformed, more=skipped > MAX_MALFORMED)
+    if not census.styles:
+        problem = "\n".join(["holds no text that could be read", *unread_files[:MAX_MALFORMED]])
+        raise LhcError(problem, field="training", remedy="Name JSON Lines, JSON, Parquet, CSV or text files.")
 
     unread = f"unknown: {skipped:,} of the training lines could not be read" if skipped else None
-    short = f"unknown: under {MIN_WORDS} words, so only lineage could be checked"
+    if unread_files:
+        unread = f"unknown: {counted(len(unread_files), 'training file')} could not be read ({unread_files[0]})"
+    short = f"unknown: under {MIN_WORDS} words, so only a verbatim copy and lineage were looked for"
     rows = [found[task.id].row(task.id, short if task.id in matcher.too_short else unread) for task in tasks]
     frame = pd.DataFrame(rows).astype({"contaminated": "boolean"})
     notes = _gap_differences(census, chosen, gap_tokens)
     if skipped:
         more = f"\n... and {skipped - len(malformed):,} more" if skipped > len(malformed) else ""
         notes.insert(0, "Lines were skipped, so no task is cleared:\n" + "\n".join(map(str, malformed)) + more)
+    if unread_files:
+        head = "Files were not read, so no task is cleared. Convert them, or name the training files alone:"
+        notes.insert(0, "\n".join([head, *unread_files]))
     if lineage.elsewhere and not any(one.kinds["lineage"] for one in found.values()):
         notes.append(
             f"Training records declare sources, such as {', '.join(map(ascii, lineage.elsewhere))}, and none is the id "
             "of a task checked here. If tasks were renamed since, their lineage was missed."
         )
-    frame.attrs.update(records=census.styles.total(), skipped=skipped, gaps=census.summary(), warnings=notes)
+    frame.attrs.update(
+        records=census.styles.total(), skipped=skipped, unread=unread_files, gaps=census.summary(), warnings=notes
+    )
     for note in notes:
         warnings.warn_explicit(note, LhcWarning, "lhc.overlap", 0)  # a plain warning would print a local path
     return frame

@@ -1,9 +1,13 @@
-"""Training data, read one JSON Lines record at a time."""
+"""Training data, read one record at a time."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,11 +15,15 @@ from typing import Any
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import open_json
 from lhc_core._util.workspace import StrPath, shown, user_path
+from lhc_core.analysis.contamination import documents
 
 MAX_LINE = 8 * 2**20  # characters; one record's words must fit in memory
 _CHAT_KEYS = ("messages", "conversations", "conversation")
 _PROMPT_KEYS = ("prompt", "instruction", "input", "question")
 _REPLY_KEYS = ("completion", "output", "response", "answer", "chosen", "rejected")
+_KEYS = (*_CHAT_KEYS, *_PROMPT_KEYS, "text", *_REPLY_KEYS)
+_DATA = {".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv", ".txt", ".md"}
+_HOUSEKEEPING = re.compile(r"\.git|\.DS_Store|\._.*|Thumbs\.db|__pycache__|__MACOSX")  # of tools, and never data
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _SHAPES = 'Write one JSON object per line, with "messages", "prompt" and "completion", or "text".'
 
@@ -39,46 +47,100 @@ class Malformed:
         return f"{self.file}: line {self.line}: {self.problem}"
 
 
-def training_files(training: StrPath | Iterable[StrPath]) -> list[Path]:
-    """The files named, with each folder replaced by the JSON Lines files under it. None is read twice."""
+@dataclass(frozen=True)
+class Unread:
+    """A file in a folder that could not be read as text."""
+
+    file: str
+    problem: str
+
+
+def training_files(training: StrPath | Iterable[StrPath]) -> dict[Path, bool]:
+    """The files named and every file under the folders named, once each, with whether it was itself named."""
     given = [training] if isinstance(training, str | PathLike) or not isinstance(training, Iterable) else list(training)
     if not given or not all(isinstance(path, str | PathLike) for path in given):
-        raise LhcError("is not a path or a list of paths", field="training", remedy="Name JSON Lines files.")
-    files: dict[Path, Path] = {}
-    for path in map(user_path, given):
+        raise LhcError("is not a path or a list of paths", field="training", remedy="Name the training files.")
+    paths, files = list(map(user_path, given)), {}
+    for path in paths:
         if not path.exists():
             raise LhcError("does not exist", file=shown(path), remedy="Check the path.")
-        found = [path]
-        if path.is_dir():
-            found = sorted(p for p in path.rglob("[!.]*") if {".jsonl", ".ndjson"} & {s.lower() for s in p.suffixes})
-        if not found:
-            raise LhcError("holds no .jsonl or .jsonl.gz file", file=shown(path), remedy="Name the training files.")
-        files.update((file.resolve(), file) for file in found)
-    return list(files.values())
+        found = list(_under(path, set()))
+        if path.is_dir() and not any(_DATA & {suffix.lower() for suffix in file.suffixes} for file in found):
+            problem = "holds no .jsonl, .json, .parquet, .csv or text file"
+            raise LhcError(problem, file=shown(path), remedy="Name the training files.")
+        files.update({file.resolve(): file for file in found})
+    named = {path.resolve() for path in paths}
+    return {file: real in named for real, file in files.items()}
 
 
-def read_records(files: list[Path]) -> Iterator[Record | Malformed]:
-    """Every line that is not blank. A file that cannot be read to its end, or that holds no text, is an error."""
-    names = [shown(file) for file in files]
-    for file, name in zip(files, names, strict=True):
-        if names.count(name) > 1:  # outside the workspace a file is shown by its name alone
+def _under(path: Path, seen: set[Path]) -> Iterator[Path]:
+    """Linked folders are followed. One that cannot be listed stands for itself, and is reported as unread."""
+    if not path.is_dir() or not os.access(path, os.R_OK):
+        yield path
+    elif path.resolve() not in seen:
+        seen.add(path.resolve())
+        for inner in sorted(path.iterdir()):
+            if not _HOUSEKEEPING.fullmatch(inner.name):
+                yield from _under(inner, seen)
+
+
+def read_records(files: Mapping[Path, bool]) -> Iterator[Record | Malformed | Unread]:
+    """Every record. JSON Lines, or a named file, that cannot be read to its end or holds no text is an error."""
+    names = Counter(map(shown, files))
+    for file, named in files.items():
+        name, suffixes = shown(file), {suffix.lower() for suffix in file.suffixes}
+        if names[name] > 1:  # outside the workspace a file is shown by its name alone
             name = f"{file.absolute().parent.name}/{name}"
-        empty = True
-        for number, line in _lines(file, name):
-            if number == 1 and re.match(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)", line):
-                remedy = "Write one record per line; `jq -c '.[]'` converts an array."
-                raise LhcError("is one JSON document, not JSON Lines", file=name, remedy=remedy)
-            if line and not line.isspace():
-                try:
-                    record = _record(name, number, line)
-                except ValueError as error:
-                    empty = False
-                    yield Malformed(name, number, str(error))
-                else:
-                    empty = empty and not _has_text(record.turns)
-                    yield record
-        if empty:
-            raise LhcError("holds no text", file=name, remedy=_SHAPES)
+        if suffixes & {".jsonl", ".ndjson"} or (named and _is_json_lines(file, name, suffixes)):
+            yield from _json_lines(file, name)
+            continue
+        try:
+            if not (named or file.is_file()):
+                raise LhcError("is not a file that can be read")
+            records = (_any_record(name, *item) for item in documents.items(file, name, set(_KEYS)))
+            if first := next(texts := (record for record in records if record.text.strip()), None):
+                yield from chain([first], texts)
+            elif named:
+                raise LhcError("holds no text", file=name)
+        except LhcError as error:
+            if named:
+                raise LhcError(error.problem, file=name, field=error.field, remedy=error.remedy or _SHAPES) from None
+            yield Unread(name, error.problem)
+
+
+def _is_json_lines(file: Path, name: str, suffixes: set[str]) -> bool:
+    if suffixes & {".csv", ".tsv", ".parquet"}:
+        return False
+    if not suffixes & {".json", ".txt", ".md"}:
+        return True
+    return bool(re.match(r'\s*\{\s*".*\}\s*\n\s*\{', "".join(line for _, line in islice(_lines(file, name), 3))))
+
+
+def _json_lines(file: Path, name: str) -> Iterator[Record | Malformed]:
+    empty = True
+    for number, line in _lines(file, name):
+        if number == 1 and re.match(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)", line):
+            remedy = "End its name in .json, or write one record per line."
+            raise LhcError("is one JSON document, not JSON Lines", file=name, remedy=remedy)
+        if line and not line.isspace():
+            try:
+                record = _record(name, number, line)
+            except ValueError as error:
+                empty = False
+                yield Malformed(name, number, str(error))
+            else:
+                empty = empty and not _has_text(record.turns)
+                yield record
+    if empty:
+        raise LhcError("holds no text", file=name, remedy=_SHAPES)
+
+
+def _any_record(file: str, number: int, value: Any) -> Record:
+    """What has none of the known keys is searched as plain text."""
+    with suppress(ValueError):
+        if isinstance(value, dict):
+            return _of_fields(file, number, value)
+    return Record(file, number, {}, [("text", text := "\n".join(strings(value)))], text)
 
 
 def _lines(file: Path, name: str) -> Iterator[tuple[int, str]]:
@@ -99,16 +161,20 @@ def _record(file: str, number: int, line: str) -> Record:
         value = json.loads(line, strict=False)
         if not isinstance(value, dict):
             raise ValueError(f"is a JSON {'array' if isinstance(value, list) else 'value'}, not an object")
-        fields = {key.strip().lower(): inner for key, inner in value.items()}
-        used = [key for key in (*_CHAT_KEYS, *_PROMPT_KEYS, "text", *_REPLY_KEYS) if key in fields]
-        turns = [turn for key in used for turn in _turns(key, fields[key])]
-        rest = [text for key, inner in fields.items() if key not in used for text in strings(inner)]
+        return _of_fields(file, number, value)
     except UnicodeEncodeError:
         raise ValueError("is not UTF-8 text") from None
     except json.JSONDecodeError as error:
         raise ValueError(f"is not JSON ({error.msg.removesuffix(' at')} at column {error.pos + 1})") from None
     except RecursionError:
         raise ValueError("is nested too deeply") from None
+
+
+def _of_fields(file: str, number: int, value: dict[str, Any]) -> Record:
+    fields = {key.strip().lower(): inner for key, inner in value.items()}
+    used = [key for key in _KEYS if key in fields]
+    turns = [turn for key in used for turn in _turns(key, fields[key])]
+    rest = [text for key, inner in fields.items() if key not in used for text in strings(inner)]
     if not _has_text(turns) and not any(isinstance(fields[key], str) for key in used):  # "" is a blank, not a fault
         raise ValueError(f"has no text under a known key (its keys: {ascii(list(value))[:120]})")
     return Record(file, number, fields, turns, "\n".join([*(text for _, text in turns), *rest]))

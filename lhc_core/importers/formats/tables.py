@@ -3,11 +3,11 @@
 `_places` and `_values` settle what each row means. A run and episodes are both made from that, so they agree.
 """
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 from lhc_core._util.errors import LhcError
@@ -18,6 +18,7 @@ from lhc_core.importers.assembly import assign_clusters, lookalikes, name_length
 from lhc_core.importers.delimited import Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
+from lhc_core.importers.totals import adds_up, named_like_total, named_total
 from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import CELL, Identity, Run
@@ -26,7 +27,6 @@ _REQUIRED = {"arm": "arm", "task": "task", "score": "success"}  # in a table of 
 _NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
 _TEXTS = ("gap", "category", "judge", "response", "cluster")
 _NO_REPLY = re.compile(r"(read|connect|request)?(timeout|timedout)(error)?|overloaded|(http)?(408|429|5\d\d)")
-_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall", "all"}
 
 Places = dict[str, str]  # by field, its column
 
@@ -93,24 +93,30 @@ def _outcomes(table: Table, column: str) -> list[Any]:
 
 
 def _totals(rows: list[Record]) -> list[int]:
-    """The rows that are named like a total, and do hold the sum or the mean of their arm's other scores."""
-    scores: dict[Any, list[float]] = defaultdict(list)
+    """The rows that are named like a total, and do hold the sum or the mean of the others in their group."""
+    scores: dict[tuple[Any, ...], list[float]] = defaultdict(list)
     suspects: dict[str, list[int]] = defaultdict(list)
-    for index, row in enumerate(rows):
-        if isinstance(row.get("score"), float) and folded(row.get("task", "")) in _TOTALS:
+
+    def groups(row: Record) -> set[tuple[Any, ...]]:
+        own = [(key, row.get(key)) for key in ("arm", "gap", "trial", "category")]
+        return {group for size in range(len(own) + 1) for group in combinations(own, size)}
+
+    labels = {task for task in {row.get("task", "") for row in rows} if named_like_total(task)}
+    for index, row in enumerate(rows if labels else ()):
+        score = next((row[key] for key in ("score", "success", "correctness") if isinstance(row.get(key), float)), None)
+        if row.get("task") in labels:
             suspects[row["task"]].append(index)
-        elif isinstance(row.get("score"), float):
-            scores[row.get("arm")].append(row["score"])
+        for group in groups(row) if score is not None else ():
+            scores[(row["task"], index) if row.get("task") in labels else group].append(score)
 
-    def adds_up(row: Record) -> bool:
-        others = scores[row.get("arm")]
-        return any(math.isclose(row["score"], sum(others) / n, abs_tol=0.005) for n in (1, len(others) or 1))
-
-    def proven(own: list[Record]) -> bool:
+    def proven(label: str, found: list[int]) -> bool:
         """A task may be called "sum", and its 0 or 1 may add up by chance."""
-        return all(map(adds_up, own)) and any(row["score"] not in (0, 1, *scores[row.get("arm")]) for row in own)
+        own = {index: scores[label, index][0] for index in found if scores[label, index]}
+        if not all(any(adds_up(value, scores[group]) for group in groups(rows[n])) for n, value in own.items()):
+            return named_total(label) and any(value > max(scores[()], default=value) for value in own.values())
+        return named_total(label) or any(value not in (0, 1, *scores[()]) for value in own.values())
 
-    return [index for found in suspects.values() if proven([rows[n] for n in found]) for index in found]
+    return [index for label, found in suspects.items() if proven(label, found) for index in found]
 
 
 def _records(file: File, options: Options) -> Records:

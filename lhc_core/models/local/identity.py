@@ -56,9 +56,9 @@ class Launch:
     defaults: dict[str, Any]
 
 
-def describe(spec: Endpoint) -> "Identity":
-    """What is to be recorded of an arm that we serve. Downloads the model if need be."""
-    return _prepare(spec)[1]
+def describe(spec: Endpoint, *, fetch: bool = True) -> "Identity":
+    """What is to be recorded of an arm that we serve. `fetch` downloads its weights if need be."""
+    return _prepare(spec, fetch=fetch)[1]
 
 
 def launch_for(spec: Endpoint, recorded: "Identity | None") -> Launch:
@@ -91,7 +91,7 @@ def window(spec: Endpoint) -> int | None:
     return _window(spec, _config(find_model(spec)))
 
 
-def _prepare(spec: Endpoint) -> tuple[Launch, "Identity"]:
+def _prepare(spec: Endpoint, *, fetch: bool = True) -> tuple[Launch, "Identity"]:
     """Every setting is checked before the weights are downloaded."""
     backend = backends.choose(spec)
     adapter = find_adapter(spec.adapter, backend).hash() if spec.adapter else None
@@ -115,7 +115,7 @@ def _prepare(spec: Endpoint) -> tuple[Launch, "Identity"]:
     )
     if adapter and backend == "transformers":
         backends.require("peft", backend)
-    revision = model.fetch_weights()
+    revision = model.commit if model.commit and not fetch else model.fetch_weights()
     if spec.revision and not model.commit and spec.revision != revision:
         remedy = f"Remove it, or pin these files by their hash: {revision}."
         raise LhcError(f"is not the hash of the folder {model.name}", field="revision", remedy=remedy)
