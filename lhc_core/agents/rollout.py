@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from lhc_core._util.plugins import describe
 from lhc_core.agents import plugins, scaffolds
 from lhc_core.agents.environment import Environment
 from lhc_core.agents.episode import (
@@ -46,7 +47,7 @@ async def play(client: Client, job: Job) -> Record:
     except EndpointFailed as error:
         outcome = {"status": "error", "success": None, "error": str(error)}
     except Exception as error:
-        outcome = {"status": "error", "success": None, "error": plugins.describe(error)}
+        outcome = {"status": "error", "success": None, "error": describe(error)}
     finally:
         closed = thread.submit(world.close if world else lambda: None)  # runs even if we are being cancelled
         thread.shutdown(wait=False)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed, digest
+from lhc_core._util.plugins import Plugin, describe
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, protocols, sandbox, scaffolds, task_json
 from lhc_core.agents.environment import Environment, run_oracle
@@ -83,7 +84,7 @@ def _at(place: str) -> Iterator[None]:
             raise
         raise LhcError(error.problem, field=place, remedy=error.remedy) from None
     except Exception as error:
-        raise LhcError(f"raised {plugins.describe(error)}", field=place, remedy="Fix it, and try again.") from error
+        raise LhcError(f"raised {describe(error)}", field=place, remedy="Fix it, and try again.") from error
 
 
 class AgentWorkload(Workload[Job]):
@@ -117,7 +118,7 @@ class AgentWorkload(Workload[Job]):
 
     def _generated(self, entry: Entry) -> Iterator[Planned]:
         families = plugins.families(entry.name, self.base)
-        source = plugins.Plugin(entry.name, self.base).source_hash() if ":" in entry.name else None
+        source = Plugin(entry.name, self.base).source_hash() if ":" in entry.name else None
         for number in range(entry.tasks_per_level or self.study.tasks_per_level):
             index, seed = number % len(families), self.study.seed * MAX_TASKS + number // len(families)
             usual = None if "levels" in self.study.model_fields_set else families[index].levels
@@ -142,7 +143,7 @@ class AgentWorkload(Workload[Job]):
             return {"scaffold": arm.scaffold, "scaffold_version": scaffolds.VERSION, **settings}
         with _at(f"arms.{name}.agent"):
             plugins.own_agent(arm.agent, self.base)
-            source = plugins.Plugin(arm.agent, self.base).source_hash()
+            source = Plugin(arm.agent, self.base).source_hash()
         return {"scaffold": arm.agent, "scaffold_version": source, **settings}
 
     def _check_step_limit(self) -> None:

@@ -10,6 +10,7 @@ from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.settings import WEIGHTS
 from lhc_core.store.run import Identity, Run
 from lhc_core.study import Endpoint, Study
+from lhc_core.study.judges import Function
 
 ONE_PROCESS, RESTARTED = "one-process", "restarted"
 _OF_THE_MODEL = (*WEIGHTS, "context_window", "price")
@@ -40,6 +41,9 @@ def control_study(
             field="study",
             remedy="Name a study that replays its prompts and has its judge.",
         )
+    if study is None and isinstance(known.judge, Function):  # a run can come from a stranger, who must not choose code
+        problem = "the run was scored by a function, and a run's record of one is never run"
+        raise LhcError(problem, field="study", remedy="Name the study's file.")
     settings = {**(control_arm(run, candidate, base, study=study) or {}), **(changes or {})}
     arm = validate(Endpoint, {key: value for key, value in settings.items() if value is not None}, "control_settings")
     name = f"{run.original_name(base)}-like-{run.original_name(candidate)}"

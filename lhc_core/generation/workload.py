@@ -14,7 +14,7 @@ from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
 from lhc_core.importers.suites import is_data, suite_of
-from lhc_core.judging.rubric import messages_for
+from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.stage import Judging, judge_for, name_judge, resumed
 from lhc_core.models.client import with_prefix
 from lhc_core.runner.preflight import characters
@@ -165,7 +165,7 @@ class SweepWorkload(Workload[Job]):
         asked = {task for task, _ in self.prompts}
         self.tasks = {task.id: task for task in chosen if task.id in asked}
         self.gaps = list(dict.fromkeys(gap for _, gap in self.prompts))
-        self.judge = judge_for(study.located(study.judge) if isinstance(study.judge, Endpoint) else study.judge)
+        self.judge = judge_for(study.judge, study.path(""))
 
     def paid_for(self) -> dict[str, Endpoint]:
         return {**self.models, **({JUDGE: self.judge.model} if self.judge.model else {})}
@@ -258,8 +258,9 @@ class SweepWorkload(Workload[Job]):
             if spec:
                 sent = sum(job.prompt.characters for job in jobs) // CHARS_PER_TOKEN
                 rows.append({"name": arm, **usage(spec, len(jobs), sent, len(jobs) * length)})
-        if spec := self.judge.model:
-            sizes = {id_: characters(messages_for(task, "")) // CHARS_PER_TOKEN for id_, task in tasks.items()}
+        if isinstance(self.judge, ModelJudge):
+            spec = self.judge.model
+            sizes = {id_: characters(self.judge.messages(task, "")) // CHARS_PER_TOKEN for id_, task in tasks.items()}
             sent = sum(sizes[task] + tokens for task, tokens in answers)
             received = len(answers) * (spec.max_tokens or ASSUMED_VERDICT)
             rows.append({"name": JUDGE, **usage(spec, len(answers), sent, received)})

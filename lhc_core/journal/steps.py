@@ -11,8 +11,8 @@ from typing import Any
 import lhc_core as lhc
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
+from lhc_core._util.plugins import Plugin
 from lhc_core._util.workspace import StrPath
-from lhc_core.agents.plugins import Plugin
 from lhc_core.analysis.decomposition import served_alike
 from lhc_core.analysis.followups import control_study, restart_study
 from lhc_core.analysis.gates.plans import read_plan

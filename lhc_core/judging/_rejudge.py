@@ -4,9 +4,10 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.importers.suites import open_suite
 from lhc_core.judging.rules import RULES
-from lhc_core.judging.stage import HOW_TO_NAME, Answer, Judging, judge_for, name_judge, read_judge, resumed
+from lhc_core.judging.stage import Answer, Judging, judge_for, name_judge, read_judge, resumed
 from lhc_core.runner import host, run_sync
 from lhc_core.runner.progress import bar
 from lhc_core.store.folder import (
@@ -32,6 +33,7 @@ from lhc_core.store.folder import (
 from lhc_core.store.jsonl import Record, Store, Writer, writing
 from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
 from lhc_core.study.endpoints import Count
+from lhc_core.study.judges import HOW_TO_NAME
 from lhc_core.study.studies import plain
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import read_checks, with_checks
@@ -47,7 +49,7 @@ class _Options(UserModel):
 
 def rejudge(
     run: Run | StrPath | Sequence[StrPath],
-    judge: str | Mapping[str, Any] | None = None,
+    judge: str | Mapping[str, Any] | Callable[..., Any] | None = None,
     *,
     sample: float | None = None,
     repeat: int | None = None,
@@ -60,8 +62,8 @@ def rejudge(
 ) -> Run:
     """Add judgements to a run; none is overwritten. Called again, it resumes.
 
-    `judge` is "rules" or a mapping as in a study; left out, it is the study's. `sample` is a share of each arm's
-    answers (below 1) or a number of them. A sample by the run's own judge is a second opinion (`repeat=1`), which
+    `judge` is "rules", a mapping as in a study, or a function; left out, it is the study's. `sample` is a share of each
+    arm's answers (below 1) or a number of them. A sample by the run's own judge is a second opinion (`repeat=1`), which
     changes no score and feeds the judge-stability gate. `suite` and `checks` supply rubrics and checks that the run
     lacks, or newer ones, in which case this judge's verdicts under the older ones no longer count. Imported files are
     never written to: `out` saves them, with the judgements, as a run.
@@ -74,7 +76,8 @@ def rejudge(
     run = run if isinstance(run, Run) else load_responses(run)
     if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
         run = load_responses(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
-    grader, tasks = judge_for(read_judge(_recorded_judge(run) if judge is None else judge)), _tasks(run, suite, checks)
+    grader = judge_for(read_judge(_recorded_judge(run) if judge is None else judge), Path.cwd())
+    tasks = _tasks(run, suite, checks)
     grader = resumed(grader, _known(run))
     answers = _answers(run, plain(sample), options.seed)
     if out is not None:
@@ -150,6 +153,9 @@ def _recorded_judge(run: Run) -> object:
     )
     if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
         raise LhcError("the run does not record one judge to ask again", field="judge", remedy=HOW_TO_NAME)
+    if isinstance(judge, Mapping) and "function" in judge:  # a run can come from a stranger, who must not choose code
+        remedy = f"To run it, name it yourself: judge={dict(judge)!r}."
+        raise LhcError("is a function, and a run's record of one is never run", field="judge", remedy=remedy)
     if isinstance(judge, Mapping) and "api_key_env" in judge and host() not in set(run.responses["host"]):
         raise LhcError(  # a run can come from a stranger, who must not choose where a key goes
             f"this run is from elsewhere; its judge would send {judge['api_key_env']!r} to {judge['base_url']!r}",

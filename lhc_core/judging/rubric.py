@@ -38,12 +38,12 @@ End your reply with one JSON object, with nothing after it:
 _BINARY = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "false": 0, "true": 1}
 
 
+def transcript(turns: list[Turn]) -> str:
+    return "\n\n".join(f"[{turn.role}]\n{turn.content.strip()}" for turn in turns)
+
+
 def messages_for(task: Task, response: str) -> list[Message]:
     """The judge's prompt. It names neither the arm nor the gap."""
-
-    def transcript(turns: list[Turn]) -> str:
-        return "\n\n".join(f"[{turn.role}]\n{turn.content.strip()}" for turn in turns)
-
     parts = [
         quote(transcript([*task.setup, *task.gap_messages]), "SETUP"),
         quote(transcript(task.probe), "PROBE"),
@@ -70,21 +70,27 @@ class ModelJudge:
 
     model: Endpoint
 
+    def messages(self, task: Task, response: str) -> list[Message]:
+        return messages_for(task, response)
+
+    def read(self, verdict: dict[str, Any]) -> Record:
+        return read_scores(verdict)
+
     @cached_property
     def identity(self) -> Identity:
         with about(JUDGE):
             return {**identify(self.model), "version": VERSION}
 
     def criteria(self, task: Task) -> object:
-        return messages_for(task, "")
+        return self.messages(task, "")
 
     def can_score(self, task: Task) -> bool:
         return True
 
     async def __call__(self, task: Task, response: str, *, client: Client | None, seed: int) -> Record:
         assert client, "the runner connects to a judge's model"
-        messages = messages_for(task, response)
-        verdict = await ask_for_verdict(client, messages, read_scores, seed=seed, quoted=response)
+        messages = self.messages(task, response)
+        verdict = await ask_for_verdict(client, messages, self.read, seed=seed, quoted=response)
         scores = verdict.value or {"reason": verdict.problem}
         return {**scores, **verdict.usage(), "prompt_chars": characters(messages)}
 

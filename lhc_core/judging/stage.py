@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import validate
+from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import derive_seed, digest
+from lhc_core.judging.own import FunctionJudge, PromptJudge
 from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.rules import RULES, RulesJudge
 from lhc_core.judging.watch import Watch
@@ -22,10 +23,10 @@ from lhc_core.store.jsonl import Record, Store, now
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 from lhc_core.study.endpoints import JUDGE
+from lhc_core.study.judges import Function, JudgeSpec, Prompted
 from lhc_core.study.studies import locate, plain
 from lhc_core.tasks.schema import Task
 
-HOW_TO_NAME = "Give 'rules', or a mapping such as {'model': NAME, 'base_url': URL, 'api_key_env': VARIABLE}."
 _SETTLING = ("status", "criteria", "revision", "correctness", "meta_awareness")
 
 
@@ -47,10 +48,15 @@ class Judge(Protocol):
         """Whether it is worth asking again about a response that it left unscored."""
 
     async def __call__(self, task: Task, response: str, *, client: Client | None, seed: int) -> Record:
-        """`correctness`, `meta_awareness` and a `reason`; without a verdict, only the reason."""
+        """The metrics that it measures, with `correctness` or `score` among them, and a `reason`; or only that."""
 
 
-def judge_for(spec: str | Endpoint) -> Judge:
+def judge_for(spec: JudgeSpec, base: Path) -> Judge:
+    """Relative paths and the user's modules start at `base`."""
+    if isinstance(spec, Function):
+        return FunctionJudge(spec, base)
+    if isinstance(spec := locate(spec, base), Prompted):  # type: ignore[type-var]
+        return PromptJudge(spec)
     return ModelJudge(spec) if isinstance(spec, Endpoint) else RulesJudge()
 
 
@@ -59,13 +65,13 @@ def resumed(judge: Judge, known: Mapping[str, Identity]) -> Judge:
     return replace(judge, model=as_begun(judge.model, known.values())) if isinstance(judge, ModelJudge) else judge
 
 
-def read_judge(given: object) -> str | Endpoint:
+class _Argument(UserModel):
+    judge: JudgeSpec
+
+
+def read_judge(given: object) -> JudgeSpec:
     """A function's `judge` argument, as a study would hold it."""
-    if isinstance(given, Mapping):
-        return locate(validate(Endpoint, plain(given), JUDGE), Path.cwd())
-    if given != RULES:
-        raise LhcError(f"{given!r} is not a judge", field=JUDGE, remedy=HOW_TO_NAME)
-    return RULES
+    return locate(validate(_Argument, {JUDGE: plain(given)}, None).judge, Path.cwd())  # type: ignore[type-var]
 
 
 def name_judge(identity: Identity, *known: Mapping[str, Identity]) -> str:
@@ -75,6 +81,10 @@ def name_judge(identity: Identity, *known: Mapping[str, Identity]) -> str:
     names = [identity["model"], *(f"{identity['model']} ({n + 2})" for n in range(sum(map(len, known)) + 1))]
     usable = [name for name in names if name != RULES and all(held.get(name, identity) == identity for held in known)]
     return next((name for name in usable if any(name in held for held in known)), usable[0])
+
+
+def _is_scored(verdict: Record) -> bool:
+    return "correctness" in verdict or "score" in verdict
 
 
 class Answer(NamedTuple):
@@ -92,7 +102,7 @@ class Judging:
         self.judge, self.name, self.tasks, self.repeat = judge, name, tasks, repeat
         self.backlog: Backlog[Answer] = Backlog()
         self.unscored: Counter[str] = Counter()  # by reason
-        self.watch = Watch("response", lambda verdict: "correctness" in verdict)
+        self.watch = Watch("response", _is_scored)
         self._retries: set[str] = set()
         self._store = store
         self._criteria = {id_: digest(judge.criteria(task))[:16] for id_, task in tasks.items()}
@@ -161,15 +171,15 @@ class Judging:
     async def _ask(self, client: Client | None, answer: Answer) -> Record:
         task, seed = self.tasks[answer.task], derive_seed(answer.id, self.name, self.repeat)
         asking = partial(self.judge, task, answer.text, client=client, seed=seed)
-        if isinstance(self.judge, RulesJudge) or not self.judge.can_score(task):  # to abstain is not to fail
+        if not (self.judge.model and self.judge.can_score(task)):  # it costs nothing, or abstains
             return await asking()
         return await self.watch.ask(asking, retry=answer.id in self._retries)
 
     def _record(self, answer: Answer, verdict: Record) -> None:
-        scored = "correctness" in verdict
+        scored = _is_scored(verdict)
         if not scored:
             self.unscored[verdict["reason"]] += 1
-        score = {"score": verdict["correctness"] + verdict.get("meta_awareness", 0)} if scored else {}
+        score = {"score": verdict["correctness"] + verdict.get("meta_awareness", 0)} if "correctness" in verdict else {}
         head = {"response_id": answer.id, "judge": self.name, "repeat": self.repeat}
         status = "ok" if scored else "unscored"
         self._store(

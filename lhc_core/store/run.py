@@ -174,6 +174,7 @@ class Run(Attempts):
         rows = self.responses.reset_index(drop=True).assign(**self.scores[["status", "judge", "reason", *METRICS]])
         # A table of nothing but 0 and 1 says which answers were right.
         plain = rows["correctness"].isna() & rows["meta_awareness"].isna() & rows["score"].fillna(0).isin([0, 1])
+        plain &= ~rows["judge"].isin([name for name, known in self.judges.items() if "scale" in known])
         right = rows["correctness"].mask(plain.groupby(rows["source"]).transform("all"), rows["score"])
         exact = self.judgements[self.judgements["exact"].fillna(False) & (self.judgements["repeat"] == 0)]
         rows["exact"] = pd.MultiIndex.from_frame(rows[["id", "judge"]]).isin(

@@ -23,6 +23,7 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
+from lhc_core.study.judges import Function, JudgeSpec
 from lhc_core.tasks.gaps import FILLER, GAP_MODES, UNSIZED
 from lhc_core.tasks.generating import Generated
 
@@ -164,15 +165,6 @@ def _arm(value: Any) -> Endpoint | Baseline:
     return Baseline.model_validate(value) if "baseline" in value else Endpoint.model_validate(value)
 
 
-def _judge(value: Any) -> Any:
-    if isinstance(value, dict | Endpoint):
-        return Endpoint.model_validate(value)
-    if value != "rules":
-        raise ValueError(f"{value!r} is not a judge. Write 'rules', or {{model: NAME, base_url: URL}}.")
-    return value
-
-
-JudgeSpec = Annotated[Literal["rules"] | Endpoint, BeforeValidator(_judge)]
 Texts = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 _Length = TypeAdapter(Annotated[Count, Field(le=MAX_GAP)])
 _Lengths = TypeAdapter(Annotated[list[Annotated[StrictInt, Field(ge=0, le=MAX_GAP)]], Field(min_length=1)])
@@ -238,9 +230,12 @@ class Study(BaseStudy):
         return self
 
     def files(self) -> list[Path]:
-        """What the study names beside its models: the suite, the side file of checks, filler, and what it replays."""
+        """What the study names beside its models: the suite, checks, filler, its scorer, and what it replays."""
+        function = self.judge.function if isinstance(self.judge, Function) else None
+        scorer = f"{function.partition(':')[0].replace('.', '/')}.py" if isinstance(function, str) else None
         suites = self.suite.own_templates() if isinstance(self.suite, Generated) else [self.suite]
-        named = [self.path(given) for given in (*suites, self.checks, self.filler, *(self.replay or ())) if given]
+        given = (*suites, self.checks, self.filler, scorer, *(self.replay or ()))
+        named = [self.path(name) for name in given if name]
         return [path for path in named if path.exists()]
 
     def record(self) -> dict[str, Any]:

@@ -185,7 +185,7 @@ def test_any_callable_with_the_judges_protocol_can_score_a_sweep(endpoint, monke
         async def __call__(self, task, response, *, client, seed):
             return {"correctness": int(len(response) < 10), "meta_awareness": 0, "reason": "By length."}
 
-    monkeypatch.setattr("lhc_core.generation.workload.judge_for", lambda spec: Brevity())
+    monkeypatch.setattr("lhc_core.generation.workload.judge_for", lambda *_: Brevity())
     endpoint.script = lambda request: "Peg 100." if peg(request) == "100" else right(request)
     for _ in range(2):
         scores = lhc.sweep(make_study(endpoint, trials=1), out="out").scores

@@ -43,6 +43,7 @@ from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writ
 from lhc_core.store.run import Identity, Run
 from lhc_core.study import Budget, Endpoint
 from lhc_core.study.endpoints import JUDGE
+from lhc_core.study.judges import Scaled
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 
 _USUAL_REPLY = 200  # tokens, for the estimate
@@ -84,7 +85,11 @@ def attribute(
     chosen = failures(episodes, sample, seed)
     names = readable(episodes, chosen)
     given: dict[str, Any] = {"data": data, "sample": sample, "seed": seed, "dry_run": dry_run}
-    if not isinstance(spec := read_judge(judge), Endpoint):
+    if isinstance(spec := read_judge(judge), Scaled):
+        raise LhcError(
+            "scores answers, and cannot attribute failures", field="judge", remedy="Give 'rules' or a model."
+        )
+    if not isinstance(spec, Endpoint):
         _refuse_for_rules(categories=categories, budget=budget)
         signs = find_signs(episodes)
         records = {
