@@ -24,6 +24,7 @@ from .analysis.parser_floor import parser_floor as parser_floor
 from .analysis.ranking import beats_all as beats_all
 from .analysis.ranking import leaderboard as leaderboard
 from .analysis.ranking import ranks as ranks
+from .analysis.regression import regression_report as regression_report
 from .analysis.reliability.lengths import audit_episodes as audit_episodes
 from .analysis.reliability.rates import pass_at_k as pass_at_k
 from .analysis.reliability.rates import pass_hat_k as pass_hat_k

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
@@ -34,6 +35,16 @@ class Pair:
     def same_responses(self) -> bool:
         """Only the judge differs."""
         return [row.id for row in self.left] == [row.id for row in self.right]
+
+    def telling(self, metric: str, delta: float) -> tuple[Any, Any]:
+        """The scored attempt of each side that shows the difference `delta` best, or None."""
+        left, right = (
+            (max if leads else min)(
+                (row for row in rows if pd.notna(getattr(row, metric))), key=attrgetter(metric), default=None
+            )
+            for rows, leads in ((self.left, delta > 0), (self.right, delta < 0))
+        )
+        return left, right
 
 
 def choices(run: Attempts) -> dict[str, list[Any]]:

@@ -44,9 +44,14 @@ class Regression(Result):
     def table(self) -> pd.DataFrame:
         """`cause` and `reason` are what the rules find in the attempt that did worse."""
         rows = self.flips.table[self.flips.table["delta"].abs() > 0].sort_values("delta", kind="stable")
-        rows = rows.drop(columns="arm").rename(columns=lambda name: name.replace("left", "candidate").replace("right", "base"))
+        rows = rows.drop(columns="arm").rename(
+            columns=lambda name: name.replace("left", "candidate").replace("right", "base")
+        )
         signs = [self._sign(n) for n in rows.index]
-        why = {"cause": [s and s.named for s in signs], "reason": [s and clipped(s.reason, LONGEST_REASON) for s in signs]}
+        why = {
+            "cause": [s and s.named for s in signs],
+            "reason": [s and clipped(s.reason, LONGEST_REASON) for s in signs],
+        }
         return rows.join(pd.DataFrame(why, rows.index, dtype=object))
 
     @property
@@ -129,11 +134,13 @@ def regression_report(
     category: Choice = None,
     metric: str = "score",
     judge: str | None = None,
-    **options: Any,
+    interval: str = "default",
+    margin: float | None = None,
+    seed: int = 0,
 ) -> Regression:
     """The verdict on two arms of a Run or Episodes, the tasks that changed, both transcripts, and what each spent.
 
-    An arm that is not named is chosen from what is recorded, never from the scores. `options` are `lhc.compare`'s.
+    An arm that is not named is chosen from what is recorded, never from the scores. The options are `lhc.compare`'s.
 
     >>> report = lhc.regression_report(lhc.load("results/example"), "smol-360m", "smol-135m")
     >>> report.worse, report.better, report.usage, report.show("transcripts")  # doctest: +SKIP
@@ -143,7 +150,7 @@ def regression_report(
         remedy = "Load both runs. If they are of one model, name them apart, like arm=['new', 'old']."
         raise LhcError(f"a comparison needs two arms, and these results have {listed(run.identities)}", remedy=remedy)
     scope: dict[str, Any] = {"gap": gap, "category": category, "metric": metric}
-    comparison = compare(run, *pair, **scope, **options)
+    comparison = compare(run, *pair, **scope, interval=interval, margin=margin, seed=seed)
     flips = Flips(run, {"arm": pair[0]}, {"arm": pair[1]}, **scope)
     guessed = None in (candidate, base) and (candidate == base or len(run.identities) > 2)
     return Regression(run, comparison, flips, select(run, arms=pair, **scope), guessed)

@@ -10,7 +10,6 @@ from matplotlib.patches import Patch
 
 from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.flip_report import FlipReport
-from lhc_core.analysis.flip_sides import Pair
 from lhc_core.analysis.flips import KINDS, Flips
 from lhc_core.display import looks, show, style
 from lhc_core.display.spreadsheet import write_csv
@@ -67,7 +66,7 @@ def place(found: Flips, n: int) -> str:
     return " · ".join([pair.task, *(getattr(pair, key) for key in found.spread_over)])
 
 
-def _trials(scores: list[float | None]) -> str:
+def trials(scores: list[float | None]) -> str:
     return " ".join("–" if score is None else f"{score:g}" for score in scores) or "–"
 
 
@@ -87,7 +86,7 @@ def tables(found: Flips, *, most: int = 25) -> None:
             columns = ["task", "category", *found.spread_over, "delta", "left_trials", "right_trials", "note"]
             listed = rows[columns].head(most).dropna(axis="columns", how="all")
             sides = dict(zip(("left_trials", "right_trials"), found.names, strict=True))
-            listed = listed.assign(**{side: listed[side].map(_trials) for side in sides})
+            listed = listed.assign(**{side: listed[side].map(trials) for side in sides})
             more = f" These are the first {most}; export them for the rest." if len(rows) > most else ""
             caption = f"{title}: {len(rows):,}, with each trial's {found.metric.replace('_', '-')}.{more}"
             show.table(listed, caption=caption, digits=2, headings=sides)
@@ -96,7 +95,7 @@ def tables(found: Flips, *, most: int = 25) -> None:
 def largest(found: Flips, *, most: int = 5) -> None:
     """The largest flips in full, those that hold before the rest. All but the first are folded."""
     if not isinstance(found.run, Run):
-        return show.quiet("These are episodes: read them in the failure_attribution notebook's viewer.")
+        return show.quiet("These are episodes: the regression notebook shows them side by side.")
     pages, kinds = TaskPages(found.run), found.table["kind"]
     chosen = [n for kind in ("holds", "unreplicated", "noise") for n in kinds.index[kinds == kind]][:most]
     for n in chosen:
@@ -108,17 +107,9 @@ def largest(found: Flips, *, most: int = 5) -> None:
 def export(found: Flips, path: StrPath) -> Path:
     """`lhc.flips` as a CSV file, with the response of each side that shows the difference best."""
     changed = found.table[found.table["kind"] != "unchanged"]
-    telling = [_telling(found.pairs[n], found.metric, delta) for n, delta in changed["delta"].items()]
+    pairs = (found.pairs[n].telling(found.metric, delta) for n, delta in changed["delta"].items())
+    telling = [[getattr(row, name, None) for row in pair for name in ("response", "reason")] for pair in pairs]
     columns = [f"{side}_{part}" for side in ("left", "right") for part in ("response", "reason")]
     sides = {"left_side": found.names[0], "right_side": found.names[1], "metric": found.metric}
     frame = changed.assign(**sides).join(pd.DataFrame(telling, changed.index, columns, dtype=object))
     return write_csv(frame.assign(retracted=found.withdrawn) if found.withdrawn else frame, path)
-
-
-def _telling(pair: Pair, metric: str, delta: float) -> list[Any]:
-    cells: list[Any] = []
-    for rows, leads in ((pair.left, delta > 0), (pair.right, delta < 0)):
-        scored = [row for row in rows if pd.notna(getattr(row, metric))]
-        row = (max if leads else min)(scored, key=lambda row: getattr(row, metric), default=None)
-        cells += [row.response, row.reason] if row else [None, None]
-    return cells

@@ -75,7 +75,9 @@ def _differ(sides: tuple[Side, Side]) -> bool:
 def _notes(side: Side) -> list[str]:
     """What the harness made of the attempt."""
     names = {"answer": "Answer as scored", "reason": "Judge", "error": "Error"}
-    return [f"{label}: {text}" for name, label in names.items() if isinstance(text := getattr(side.attempt, name, 0), str)]
+    return [
+        f"{label}: {text}" for name, label in names.items() if isinstance(text := getattr(side.attempt, name, 0), str)
+    ]
 
 
 def _page(report: Regression, row: int) -> Markup:
@@ -147,9 +149,13 @@ def _(report: Regression, *, task: str | None = None, most: int = 10) -> dict[st
         if not (held := [row for row in rows if any(side.after for side in report.transcripts(row))]):
             show.quiet("These results hold no transcripts." if rows else "No task changed.")
         for row in held:
-            show.markup(part("fold", _title(report, row), _page(report, row), open=row == held[0]), _page_text(report, row))
+            show.markup(
+                part("fold", _title(report, row), _page(report, row), open=row == held[0]), _page_text(report, row)
+            )
         if held and task is None and len(rows) < len(report.table):
-            show.quiet(f"These are the largest {len(rows):,} of {len(report.table):,} changes. Name any other as `task`.")
+            show.quiet(
+                f"These are the largest {len(rows):,} of {len(report.table):,} changes. Name any other as `task`."
+            )
 
     return {
         **{side: partial(lambda side: _shown(*_changes(report, side)), side) for side in ("worse", "better")},

@@ -30,14 +30,14 @@ class Text(NamedTuple):
     compared: bool
 
 
-def _text(text: str, spans: Sequence[Span] | None = None) -> Text:
+def marked(text: str, spans: Sequence[Span] | None = None) -> Text:
     cuts = [0, *(end for span in spans or () for end in span), MOST_CHARACTERS]
     pieces = [(text[start:end], bool(n % 2)) for n, (start, end) in enumerate(pairwise(cuts))]
     return Text(pieces, text[MOST_CHARACTERS:], spans is not None)
 
 
 def _turns(messages: Sequence[Message]) -> list[tuple[str, Text]]:
-    return [(message["role"], _text(str(message["content"]).strip())) for message in messages]
+    return [(message["role"], marked(str(message["content"]).strip())) for message in messages]
 
 
 class TaskPages:
@@ -57,7 +57,7 @@ class TaskPages:
         """The task as the judge saw it: with no arm's prefix, and no gap."""
         if task := self._run.tasks.get(name):
             messages, start = task.messages(), -len(task.probe)
-            rubric = _text(_WRAPPED.sub(" ", task.expected_behavior.strip()))
+            rubric = marked(_WRAPPED.sub(" ", task.expected_behavior.strip()))
             return {"setup": _turns(messages[:start]), "probe": _turns(messages[start:]), "rubric": rubric}
         sent = self._sent(response_id)
         return sent and {"setup": _turns(sent[0]), "probe": _turns(sent[2]), "rubric": None}
@@ -66,7 +66,7 @@ class TaskPages:
         """One response for a labeller: nothing of its arm, gap, trial or judge."""
         row = self._responses.loc[response_id]
         task = self._task(row["task"], response_id) or {"setup": [], "probe": [], "rubric": None}
-        return part("task.blind", task, _text(row["response"].strip()))
+        return part("task.blind", task, marked(row["response"].strip()))
 
     def side_by_side(self, pair: Pair, names: tuple[str, str], *, highlight: bool = True) -> Markup:
         """The task, then each trial's two responses with what the judge made of them."""
@@ -86,7 +86,7 @@ class TaskPages:
         texts = [row.response.strip() if row and isinstance(row.response, str) else "" for row in (a, b)]
         spans = differing(*texts) if highlight and all(texts) else ([], [])
         return [
-            row and self._response(row) | {"text": text and _text(text, marks)}
+            row and self._response(row) | {"text": text and marked(text, marks)}
             for row, text, marks in zip((a, b), texts, spans, strict=True)
         ]
 
@@ -104,8 +104,8 @@ class TaskPages:
             "status": _STATUSES.get(row.status),
             "score": row.score,
             "metrics": {name: value for name, value in metrics.items() if pd.notna(value)},
-            "reasoning": isinstance(facts["reasoning"], str) and _text(facts["reasoning"]),
-            "notes": [_text(note) for note in notes if isinstance(note, str)],
+            "reasoning": isinstance(facts["reasoning"], str) and marked(facts["reasoning"]),
+            "notes": [marked(note) for note in notes if isinstance(note, str)],
         }
 
 

@@ -131,6 +131,7 @@ ANALYSES = {
     "pass_hat_k": Analysis("reliability.rates", 2),
     "power_report": Analysis("sensitivity", 1),
     "ranks": Analysis("ranking", 2),
+    "regression_report": Analysis("regression", 1),
     "reliability_report": Analysis("reliability.report", 2, r"\.tables\.pass@1\[\d+]\.estimate"),
     "repeat_summary": Analysis("replication", 2),
     "replication_report": Analysis("replication_report", 1),

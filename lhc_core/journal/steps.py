@@ -74,10 +74,12 @@ class NotebookEntry(Entry):
         if "mapping" in options:
             options["mapping"] = own_function(options["mapping"], "mapping")
         episodes = self.load_episodes(runs, **options)
-        if options or any(source.judge is None for source in episodes.sources):  # only responses have a judge
+        if options.keys() - {"facts"} or any(
+            source.judge is None for source in episodes.sources
+        ):  # only responses have a judge
             return episodes
         with warnings.catch_warnings(action="ignore"):  # they have just been given
-            return self.load(runs)
+            return self.load(runs, **options)
 
     def sweep(self, study: StrPath, *, out: StrPath | None = None) -> Run:
         """`lhc.sweep`, recording the study, the files that it names, and the run."""
