@@ -103,7 +103,7 @@ class Regression(Result):
         a, b = self.comparison.a, self.comparison.b
         said = [self.comparison.sentence, f"{self.counts}."]
         for cause, n in Counter(self.worse["cause"].dropna()).most_common(1):
-            said.append(f"In {n:,} of those that got worse, {a} {cause}.")
+            said += [f"In {n:,} of those that got worse, {a} {cause}."] * (n >= min(2, len(self.worse)))
         moved = self.usage[self.usage["verdict"].isin(["higher", "lower"])].dropna(subset="change")
         if len(moved):
             changes = (f"{row.measure} {row.change:+.0%}" for row in moved.itertuples())

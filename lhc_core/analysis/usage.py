@@ -38,7 +38,10 @@ def paired_usage(run: Attempts, rows: pd.DataFrame, a: str, b: str) -> pd.DataFr
             if len(tasks := contrast.tasks):
                 means, verdict = tasks[["a", "b"]].mean(), _READINGS.get(contrast.reading, contrast.reading)
                 change = contrast.found.estimate / means["b"] if means["b"] else np.nan
-                table.append((heading, *means, *contrast.found[:3], change, len(tasks), verdict))
+                found = contrast.found[:3]
+                if not tasks["delta"].any():  # a count has no upper bound, from which to size an interval of ties
+                    found, verdict = (0.0, np.nan, np.nan), "equal on every task"
+                table.append((heading, *means, *found, change, len(tasks), verdict))
     return pd.DataFrame(table, columns=_COLUMNS)
 
 

@@ -31,6 +31,7 @@ def _changes(report: Regression, side: str) -> tuple[pd.DataFrame, dict[str, Any
     rows = rows.assign(**{name: rows[name].map(trials) for name in ("candidate_trials", "base_trials")})
     rows = rows[["task", *report.flips.spread_over, "candidate_trials", "base_trials", "delta", "kind", "cause"]]
     headings = {"candidate_trials": found.a, "base_trials": found.b, "kind": "Across trials"}
+    headings["cause"] = "What the failure did"
     caption = f"Got {side}: {len(rows):,}, with each trial's {tables.words(found.metric)}."
     look = {"caption": caption, "empty": f"No task got {side}.", "headings": headings, "digits": 2}
     return rows.dropna(axis="columns", how="all"), look
@@ -64,8 +65,9 @@ def _where(sides: tuple[Side, Side]) -> str:
         same = [passage[2:4] for passage in sides[0].after] == [passage[2:4] for passage in sides[1].after]
         return "The two said and did the same, and were scored differently." if same and _differ(sides) else ""
     did = [f"calls {side.call.tool} at step {side.call.step}" if side.call else "makes no more calls" for side in sides]
-    alike = all(side.call for side in sides) and len({side.call and side.call.tool for side in sides}) == 1
-    return f"They part where {sides[0].attempt.arm} {did[0]}, and {sides[1].attempt.arm} {did[1]}{', with other arguments' * alike}."
+    a, b = (f"{side.attempt.arm} {what}" for side, what in zip(sides, did, strict=True))
+    alike = len({side.call and side.call.tool for side in sides}) == 1
+    return f"They part where {a}, and {b}{', with other arguments' * alike}."
 
 
 def _differ(sides: tuple[Side, Side]) -> bool:
@@ -112,7 +114,7 @@ def _page_text(report: Regression, row: int) -> str:
     def lines(side: Side) -> list[str]:
         text = " ".join(f"[{passage.speaker}] {passage.text}" for passage in side.after[:_LINES])
         whole = textwrap.wrap(" ".join(printable(text).split()), _WIDTH)
-        kept = whole[:_LINES] + ["…"] if len(side.after) > 1 else [*whole[: _LINES // 2], "…", *whole[-_LINES // 2 :]]
+        kept = [*whole[:_LINES], "…"] if len(side.after) > 1 else [*whole[: _LINES // 2], "…", *whole[-_LINES // 2 :]]
         notes = [textwrap.shorten(printable(note), _WIDTH, placeholder="…") for note in _notes(side)]
         return [f"{side.attempt.arm}, trial {side.attempt.trial}", *(whole if len(whole) <= _LINES else kept), *notes]
 
