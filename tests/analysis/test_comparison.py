@@ -193,7 +193,7 @@ def test_the_command(workspace):
     write_table("s.csv", rows("tuned", HIGH), rows("base", LOW))
     plain = CliRunner().invoke(main, ["compare", "tuned", "base", "s.csv", "--gap", "current"])
     assert plain.output.startswith("tuned scored better than base")
-    assert "grave: inference_unknown" in plain.output
+    assert "critical: inference_unknown" in plain.output
     alike = "{provider: local, system_prefix: null, temperature: 0.7}"
     (workspace / "facts.yaml").write_text(f"tuned: {alike}\nbase: {alike}\n")
     stated = CliRunner().invoke(main, ["compare", "tuned", "base", "s.csv", "--json", "--facts", "facts.yaml"])

@@ -6,6 +6,7 @@ import pytest
 import lhc_core as lhc
 from tests.support.episodes import call, episode, load, say, write_lines
 from tests.support.notebooks import lhc as command
+from tests.support.studies import make_study
 
 LOOK, RIGHT, WRONG = call("get_beds"), call("water", {"bed": 1}), call("water", {"bed": "<b>7</b>"})
 WATER = [{"name": "water", "arguments": {"bed": 1}}]
@@ -69,11 +70,9 @@ def test_pages_show_model_text_as_text(report, monkeypatch):
 
 
 def test_responses_part_at_the_answer_and_cost_comes_from_the_studys_prices(endpoint):
-    from tests.support.studies import write_study
-
     endpoint.script = lambda request: f"An answer from {request['model']}."
     arms = {name: endpoint.arm(name, price={"input": 0, "output": 1e6 * n}) for n, name in enumerate(("old", "new"), 1)}
-    run = lhc.sweep(write_study(arms=arms, limit=2, gaps=["none"], trials=1), progress=False)
+    run = lhc.sweep(make_study(endpoint, arms=arms, trials=1), out="run", progress=False)
     report = lhc.regression_report(run)
     usage = report.usage.set_index("measure")
     assert (report.guessed, report.comparison.a, "steps" in usage.index) == (True, "new", False)
