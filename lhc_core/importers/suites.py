@@ -15,6 +15,7 @@ from lhc_core.importers.files import File
 from lhc_core.importers.messages import normalise, text_of
 from lhc_core.store.attempts import UNRECORDED
 from lhc_core.study import Study
+from lhc_core.tasks.exact import same_value
 from lhc_core.tasks.generating import Generated
 from lhc_core.tasks.schema import Message, Task
 from lhc_core.tasks.suite import Suite, load_suite, read_checks, with_checks
@@ -102,7 +103,9 @@ def _task(row: Any, number: int) -> Task:
         raise BadRecord("does not end with a message from the user")
     wrong = given.get("wrong_answers") or []
     wrong = fields.nested(wrong, "wrong_answers") if str(wrong).startswith("[") else [wrong]
-    answer = fields.text(answer, "answer")
+    wrong = [text for value in wrong if (text := fields.text(value, "wrong_answers"))]
+    if (answer := fields.text(answer, "answer")) and any(same_value(answer, value) for value in wrong):
+        raise BadRecord("lists its answer among its wrong_answers")
     return Task.model_validate(
         {
             "id": fields.text(given.get("id"), "id") or f"row-{number}",
@@ -111,7 +114,7 @@ def _task(row: Any, number: int) -> Task:
             "setup": messages[:-1],
             "probe": messages[-1:],
             "answer": answer,
-            "wrong_answers": [text for value in wrong if (text := fields.text(value, "wrong_answers"))],
+            "wrong_answers": wrong,
             "metadata": {key: _json(row[key]) for key in keys.values() if key not in used.values()},
             **({} if answer else {"expected_behavior": "The answer is correct, given the conversation."}),
         }

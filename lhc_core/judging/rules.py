@@ -135,7 +135,7 @@ def _verdict(task: Task, response: str) -> Record:
         return vars(given) if isinstance(given, Grade) else {"reason": given}
     if not readable(task, response):
         return {"reason": UNREADABLE}
-    problem = exact.mistake(task.answer, task.wrong_answers, response)  # meta-awareness is not measured
+    problem = exact.mistake(task, response)  # meta-awareness is not measured
     return {"correctness": int(not problem), "reason": problem or "gives the answer", "exact": True}
 
 
