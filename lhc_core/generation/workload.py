@@ -72,10 +72,10 @@ def prompts_for(study: Study, tasks: Sequence[Task]) -> dict[tuple[str, str], Pr
             if gap.mode == FILLER:
                 turns = filler_gap(filler, task.id, gap.tokens or 0)
             elif gap.tokens and isinstance(lengths, list):
-                nested[gap.mode] = nested.get(gap.mode) or nested_gaps(gap.mode, task.id, lengths)
+                nested[gap.mode] = nested.get(gap.mode) or nested_gaps(gap.mode, task.id, lengths, task)
                 turns = nested[gap.mode][gap.tokens]
             else:
-                turns = make_gap(gap.mode, task.id, gap.tokens or 0)
+                turns = make_gap(gap.mode, task.id, gap.tokens or 0, task)
             prompts[task.id, gap.name] = _around(task, task.messages(turns), gap)
     return prompts
 

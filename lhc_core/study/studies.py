@@ -24,7 +24,7 @@ from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
 from lhc_core.study.judges import Function, JudgeSpec
-from lhc_core.tasks.gaps import FILLER, GAP_MODES, UNSIZED
+from lhc_core.tasks.gaps import FILLER, GAP_MODES, INTERFERENCE, UNSIZED
 from lhc_core.tasks.generating import Generated
 
 MAX_LEVEL = 200
@@ -211,8 +211,8 @@ class Study(BaseStudy):
     @classmethod
     def _known_gaps(cls, gaps: list[str]) -> list[str]:
         for gap in gaps:
-            if gap not in (*GAP_MODES, FILLER):
-                raise ValueError(f"{gap!r} is not a gap. {suggest(gap, GAP_MODES)}")
+            if gap not in (known := (*GAP_MODES, INTERFERENCE, FILLER)):
+                raise ValueError(f"{gap!r} is not a gap. {suggest(gap, known)}")
             if gaps.count(gap) > 1:
                 raise ValueError(f"{gap!r} is listed twice. List each gap once; `trials` sets the repeats.")
         return gaps

@@ -12,9 +12,10 @@ from lhc_core._util.workspace import bundled
 from lhc_core.tasks.slots import Template, draws_from, parse, render
 
 if TYPE_CHECKING:
-    from lhc_core.tasks.schema import Message
+    from lhc_core.tasks.schema import Message, Task
 
 GAP_MODES = ("none", "placeholder", "neutral", "current")
+INTERFERENCE = "interference"  # like filler, it is used only where a study names it
 UNSIZED = ("none", "placeholder")
 FILLER = "filler"  # the mode of a gap that is cut from the user's own text
 CHARS_PER_TOKEN = 4
@@ -49,18 +50,18 @@ def gaps_of(modes: Sequence[str], tokens: int | Sequence[int]) -> list[Gap]:
 
 def hardness(mode: str) -> int:
     """A key that sorts first the gap that matters most."""
-    order = (FILLER, "current", "interference", "neutral", *UNSIZED[::-1])
+    order = (FILLER, "current", INTERFERENCE, "neutral", *UNSIZED[::-1])
     return order.index(mode) if mode in order else len(order)
 
 
-def make_gap(mode: str, task_id: str, tokens: int) -> "list[Message]":
+def make_gap(mode: str, task_id: str, tokens: int, task: "Task | None" = None) -> "list[Message]":
     """The gap for one task. It starts with the user, ends with the assistant, and alternates.
 
     `tokens` sizes `neutral` and `current`, at four characters a token. Only whole exchanges are used, so
-    a gap is never shorter than the shortest of them.
+    a gap is never shorter than the shortest of them. `interference` avoids the names and values of `task`.
     """
-    if mode not in GAP_MODES:
-        raise LhcError(f"{mode!r} is not a gap mode", field="gaps", remedy=suggest(mode, GAP_MODES))
+    if mode not in (modes := (*GAP_MODES, INTERFERENCE)):
+        raise LhcError(f"{mode!r} is not a gap mode", field="gaps", remedy=suggest(mode, modes))
     if mode == "none":
         return []
     if mode == "placeholder":
@@ -68,16 +69,18 @@ def make_gap(mode: str, task_id: str, tokens: int) -> "list[Message]":
     elif isinstance(tokens, bool) or not isinstance(tokens, int) or tokens < 1:
         raise LhcError(f"is {tokens!r}", field="gap_tokens", remedy="Give a whole number of tokens, such as 6000.")
     else:
-        texts = list(_fill(_pool(mode), draws_from(f"{mode}:{task_id}"), [tokens]))
+        texts = list(_fill(_pool_for(mode, task), draws_from(f"{mode}:{task_id}"), [tokens]))
     return _turns(texts)
 
 
-def nested_gaps(mode: str, task_id: str, lengths: Iterable[int]) -> "dict[int, list[Message]]":
+def nested_gaps(
+    mode: str, task_id: str, lengths: Iterable[int], task: "Task | None" = None
+) -> "dict[int, list[Message]]":
     """A gap of each length, cut from one endless conversation at the assistant's turn that is nearest to it.
 
     So a shorter gap is the start of a longer one, and none depends on which other lengths are asked for.
     """
-    stream = _fill(_pool(mode), draws_from(f"{mode}:{task_id}"), _STOPS)
+    stream = _fill(_pool_for(mode, task), draws_from(f"{mode}:{task_id}"), _STOPS)
     texts: list[str] = []
     ends, size = {}, 0
     for tokens in sorted(lengths):
@@ -152,6 +155,14 @@ def _deal(
     *_, index, part = min(tried)
     deck.remove(index)
     return part
+
+
+def _pool_for(mode: str, task: "Task | None") -> list[Template]:
+    if mode != INTERFERENCE:
+        return _pool(mode)
+    from lhc_core.tasks.interference import pool_for
+
+    return pool_for(task)
 
 
 @cache

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -5,8 +6,11 @@ from pathlib import Path
 import pytest
 
 import lhc_core as lhc
+from lhc_core.generation.workload import prompts_for
+from lhc_core.study import Study
 from lhc_core.tasks.gaps import make_gap
-from lhc_core.tasks.templates import DIFFICULTIES, shipped
+from lhc_core.tasks.templates import DIFFICULTIES, shipped, shipped_lists
+from tests.support.policies import values
 
 ROUND = len(shipped())
 OWN = """
@@ -121,3 +125,16 @@ def test_a_faulty_suite_is_refused(endpoint, suite, field):
     with pytest.raises(lhc.LhcError) as caught:
         lhc.dry_run({"suite": suite, "arms": {"a": endpoint.arm()}})
     assert caught.value.field == field
+
+
+@pytest.mark.parametrize("lengths", [1000, [250, 1000]])
+def test_interference_holds_values_of_the_answers_kind_and_none_of_the_tasks_own(endpoint, lengths):
+    study = {"suite": {"generate": 30}, "gaps": ["interference"], "gap_tokens": lengths, "arms": {"a": endpoint.arm()}}
+    tasks = {task.id: task for task in lhc.generate_tasks(30)}
+    for (id_, _), prompt in prompts_for(Study.read(study), list(tasks.values())).items():
+        task, gap = tasks[id_], " ".join(m["content"] for m in prompt.messages[prompt.gap_start : prompt.gap_end])
+        assert len(gap) == pytest.approx(4 * prompt.gap.tokens, rel=0.08)
+        assert values(task, gap) == []
+        alike = [members for members in shipped_lists().values() if task.answer in map(str, members)]
+        if alike and prompt.gap.tokens == 1000:
+            assert set(re.findall(r"[\w:]*\w", gap)) & set(map(str, alike[0])), id_
