@@ -47,6 +47,9 @@ def control_study(
     settings = {**(control_arm(run, candidate, base, study=study) or {}), **(changes or {})}
     arm = validate(Endpoint, {key: value for key, value in settings.items() if value is not None}, "control_settings")
     name = f"{run.original_name(base)}-like-{run.original_name(candidate)}"
+    if known.stopping:  # the control answers what the candidate did
+        asked = list(run.responses.loc[run.responses["arm"] == candidate, "task"].unique())
+        known = known.model_copy(update={"stopping": None, "tasks": asked, "limit": None})
     return known.model_copy(update={"name": f"{known.name or 'control'}-{name}", "arms": {name: arm}})
 
 
@@ -67,7 +70,7 @@ def restart_study(study: StrPath | Mapping[str, Any], arm: str | None = None) ->
     protocols = {f"{arm}-{ONE_PROCESS}": "never", f"{arm}-{RESTARTED}": "trial"}
     arms = {name: spec.model_copy(update={"restart": restart}) for name, restart in protocols.items()}
     name = f"{known.name or (known.file and known.file.stem) or 'study'}-{arm}-replication"
-    return known.model_copy(update={"name": name, "arms": arms if spec.serve else {arm: spec}})
+    return known.model_copy(update={"name": name, "arms": arms if spec.serve else {arm: spec}, "stopping": None})
 
 
 def _study_of(run: Run, arm: str, study: StrPath | None) -> Study | None:

@@ -35,11 +35,26 @@ def sweep(study: StrPath | Mapping[str, Any] | Study, out: StrPath | None = None
     with (plan := Study.read(study)).errors():
         work = SweepWorkload(plan)
         with writing(plan.folder(out), kind=work.kind, name=plan.name) as writer:
-            session = _Sweep(work, writer, progress=progress)
-            session.run()
+            session = _run_looks(work, writer, progress=progress)
     run = read_run(writer.folder)
-    session.report(session.judging.unscored_line(), run.holes_line(), work.surplus_line(session.stored))
+    session.report(session.judging.unscored_line(), run.holes_line(), session.work.surplus_line(session.stored))
     return run
+
+
+def _run_looks(work: SweepWorkload, writer: Writer, *, progress: bool) -> "_Sweep":
+    """A session for each planned look, up to the one that settles the study. Without `stopping` there is one."""
+    sizes = work.looks.ahead(writer) if work.looks else [len(work.tasks)]
+    for size in sizes:
+        session = _Sweep(work.first(size), writer, progress=progress, tested=size != sizes[0])
+        session.run()
+        if not work.looks or session.stops or not (run := read_run(writer.folder)).missing.empty:
+            break
+        found = work.looks.at(size, run)
+        if progress:
+            say(work.looks.line(size, found))
+        if found.outcome:
+            break
+    return session
 
 
 async def ask(client: Client, job: Job) -> Record:
@@ -56,9 +71,9 @@ class _Sweep(Session[Job]):
     table, failed = "responses", "requests failed"
     work: SweepWorkload
 
-    def __init__(self, work: SweepWorkload, writer: Writer, *, progress: bool) -> None:
+    def __init__(self, work: SweepWorkload, writer: Writer, *, progress: bool, tested: bool) -> None:
         super().__init__(work, writer, progress=progress)
-        self.judged = 0
+        self.judged, self.tested = 0, tested
         self.unconfirmed = {arm for arm, spec in work.models.items() if spec.base_url}  # as the model that it was
         self.prompts = {record["hash"] for record in writer.read("prompts")}
 
@@ -72,7 +87,7 @@ class _Sweep(Session[Job]):
             setup = job.prompt.messages[: job.prompt.gap_start]
             self._store(job, {"status": "answered", "response": parser_baseline.answer(setup)})
         try:
-            return units if self.halted() else await self._smoke_test(where, units)
+            return units if self.halted() or self.tested else await self._smoke_test(where, units)
         except LhcError:
             if not model:  # it costs nothing to score what has been answered
                 await self.execute(where, [])

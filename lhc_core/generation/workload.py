@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.hashing import derive_seed, digest
 from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
+from lhc_core.generation.stopping import Looks
 from lhc_core.importers.suites import is_data, suite_of
 from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.stage import Judging, judge_for, name_judge, resumed
@@ -20,7 +22,7 @@ from lhc_core.models.client import with_prefix
 from lhc_core.runner.preflight import characters
 from lhc_core.runner.spending import usage
 from lhc_core.runner.workload import Stored, Workload
-from lhc_core.store.folder import KIND, judges_with_scores, planned_cells, read_tasks
+from lhc_core.store.folder import KIND, judges_with_scores, planned_cells, read_run, read_tasks
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint, Study
@@ -152,7 +154,8 @@ class SweepWorkload(Workload[Job]):
     method = (
         f"Prompt tokens are estimated at {CHARS_PER_TOKEN} characters each; a real tokenizer may count up to half as "
         f"many again. Completions are counted at max_tokens, or where that is not set at {ASSUMED_ANSWER} for an arm "
-        f"and {ASSUMED_VERDICT} for the judge. Retries are not counted. A cost needs `price`."
+        f"and {ASSUMED_VERDICT} for the judge. Retries are not counted. A cost needs `price`. "
+        "With `stopping` this is the most, if no look settles it."
     )
     study: Study
 
@@ -166,6 +169,15 @@ class SweepWorkload(Workload[Job]):
         self.tasks = {task.id: task for task in chosen if task.id in asked}
         self.gaps = list(dict.fromkeys(gap for _, gap in self.prompts))
         self.judge = judge_for(study.judge, study.path(""))
+        self.looks = study.stopping and Looks(study.stopping, self.tasks.values(), study.seed)
+
+    def first(self, size: int) -> "SweepWorkload":
+        """The part of the work that the look at `size` tasks needs."""
+        part, chosen = copy(self), set(self.looks.order[:size] if self.looks else self.tasks)
+        part.tasks = {id_: task for id_, task in self.tasks.items() if id_ in chosen}
+        part.prompts = {key: prompt for key, prompt in self.prompts.items() if key[0] in chosen}
+        part.per_trial = len(part.prompts)
+        return part
 
     def paid_for(self) -> dict[str, Endpoint]:
         return {**self.models, **({JUDGE: self.judge.model} if self.judge.model else {})}
@@ -184,7 +196,8 @@ class SweepWorkload(Workload[Job]):
     def planned(self) -> Record:
         without = [[task, gap] for task in self.tasks for gap in self.gaps if (task, gap) not in self.prompts]
         arms, trials = list(self.study.arms), self.study.trials
-        return {"arms": arms, "tasks": list(self.tasks), "gaps": self.gaps, "trials": trials, "without": without}
+        plan = {"arms": arms, "tasks": list(self.tasks), "gaps": self.gaps, "trials": trials, "without": without}
+        return plan | ({"looks": self.looks.record()} if self.looks else {})
 
     def jobs(self, arm: str, stored: Stored) -> Iterator[Job]:
         """What the arm has yet to answer. A prompt's trials are neighbours, so that a server can reuse its cache."""
@@ -212,7 +225,7 @@ class SweepWorkload(Workload[Job]):
         return sorted(self.prompts.items(), key=turn)
 
     def reusable(self, store: Store) -> Stored:
-        stored = Stored()
+        stored, used = Stored(), set()
         sessions = list(store.read("sessions"))
         if any("copy_of" in session for session in sessions):
             raise LhcError(
@@ -244,10 +257,23 @@ class SweepWorkload(Workload[Job]):
                 raise self.changed(store, key, f"the {gap} gap of task {task} has other text")
             stored.cells.add(cell)
             stored.served.setdefault(arm, set()).update(filter(None, [record.get("served_model")]))
+            used.add(record.get("session"))
+        plan = self.planned()
+        for earlier in (s.get("planned", {}) for s in sessions if self.looks and s["id"] in used):
+            if any(earlier.get(key) != plan[key] for key in ("looks", "gaps", "trials")):
+                how = "the looks, and their tasks, gaps and trials, must be fixed before the first answer"
+                raise LhcError(
+                    how, field="stopping", remedy="Put the study back as it was, or name a new `out` folder."
+                )
         return stored
 
     def estimate(self, store: Store | None) -> list[Record]:
-        stored, rows = self.stored(store), []
+        stored = self.stored(store)
+        if self.looks and store and (size := self.looks.ahead(store)[0]) < len(self.tasks):
+            run = read_run(store.folder)
+            if run.missing.empty and self.looks.at(size, run).outcome:
+                return self.first(size).estimate(store)
+        rows = []
         tasks = {**(read_tasks(store) if store else {}), **self.tasks}
         waiting = self.judging(store, tasks, lambda _: None).unsettled(store) if store else []
         answers = [(answer.task, len(answer.text) // CHARS_PER_TOKEN) for answer in waiting]  # (task, tokens)

@@ -109,6 +109,7 @@ ANALYSES = {
     "audit_episodes": Analysis("reliability.lengths", 2),
     "beats_all": Analysis("ranking", 2),
     "break_levels": Analysis("horizon", 2),
+    "checkpoints": Analysis("checkpoints", 1),
     "compare": Analysis("comparison", 2, r"\.(delta|mean_a|mean_b)"),
     "decay": Analysis("decay", 1),
     "decide": Analysis("gates.verdicts", 2),

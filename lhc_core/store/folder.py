@@ -156,6 +156,7 @@ def write_run(run: Run, folder: StrPath) -> StrPath:
             origins = [source.label for source in run.sources]
             missing = list(run.missing[CELL].itertuples(index=False, name=None))
             details = {"judge": min(judges, default=None), "copy_of": origins, "missing": missing}
+            details |= next(({"looks": source.looks} for source in run.sources if source.looks), {})
             writer.append("sessions", {"id": new_id(), "time": now(), **details})
         for retraction in (record for source in run.sources for record in source.retractions):
             if retraction not in writer.read("retractions"):

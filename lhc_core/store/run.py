@@ -128,6 +128,11 @@ class Source:
     sessions: tuple[Record, ...] = ()  # one per call that wrote to it: id, time, study, suite_hash, locks, versions
     retractions: tuple[Record, ...] = ()
 
+    @property
+    def looks(self) -> Record | None:
+        """The looks that its study planned for stopping early, if it did: `sizes` is the tasks run by each."""
+        return next(filter(None, (session.get("planned", session).get("looks") for session in self.sessions)), None)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Attempts):

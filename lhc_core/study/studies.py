@@ -15,6 +15,7 @@ from pydantic import (
     PrivateAttr,
     StrictInt,
     TypeAdapter,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -187,6 +188,24 @@ def _suite(value: Any) -> Any:
     return value
 
 
+class Stopping(UserModel):
+    """Stop at the first planned look that shows `candidate` to differ from `base`, or not to gain `gain`."""
+
+    candidate: Name
+    base: Name
+    gain: Annotated[Amount, Field(gt=0)] = 0.1
+    looks: Annotated[Count, Field(ge=2, le=20)] = 4
+    metric: Literal["correctness", "score"] = "correctness"
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.candidate == self.base:
+            raise ValueError("has one arm as both candidate and base. Name two.")
+        if self.metric == "correctness" and self.gain >= 1:
+            raise ValueError("gain is a share of the answers. Write 10 points as 0.1.")
+        return self
+
+
 class Study(BaseStudy):
     suite: Annotated[str | Generated | None, BeforeValidator(_suite)] = None  # the 48 fixed tasks, when not given
     checks: str | None = None
@@ -198,14 +217,25 @@ class Study(BaseStudy):
     replay: Texts | None = None
     arms: Annotated[dict[Name, Annotated[Endpoint | Baseline, BeforeValidator(_arm)]], Field(min_length=1)]
     judge: JudgeSpec = "rules"
+    stopping: Stopping | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _gaps_to_suit(cls, keys: Any) -> Any:
-        """A study that lists lengths, or brings its own filler, and names no gap means that one."""
-        if isinstance(keys, dict) and (keys.get("filler") or isinstance(keys.get("gap_tokens"), list | range)):
-            return {"gaps": [FILLER if keys.get("filler") else "current"], **keys}
-        return keys
+    def _defaults_to_suit(cls, keys: Any) -> Any:
+        """A study with lengths, filler or stopping is about one gap; and for stopping, tasks do more than trials."""
+        if not isinstance(keys, dict):
+            return keys
+        if keys.get("filler") or keys.get("stopping") or isinstance(keys.get("gap_tokens"), list | range):
+            keys = {"gaps": [FILLER if keys.get("filler") else "current"], **keys}
+        return {"trials": 1, **keys} if keys.get("stopping") else keys
+
+    @field_validator("stopping")
+    @classmethod
+    def _known_arms(cls, rule: Stopping | None, info: ValidationInfo) -> Stopping | None:
+        for name in (rule.candidate, rule.base) if rule and "arms" in info.data else ():
+            if name not in info.data["arms"]:
+                raise ValueError(f"{name!r} is not an arm. {suggest(name, info.data['arms'])}")
+        return rule
 
     @field_validator("gaps")
     @classmethod
