@@ -1,6 +1,7 @@
 """The studies that settle a doubt: a control arm for a confounded comparison, and restarts for repeated trials."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from lhc_core._util import workspace
@@ -74,16 +75,23 @@ def restart_study(study: StrPath | Mapping[str, Any], arm: str | None = None) ->
 
 
 def _study_of(run: Run, arm: str, study: StrPath | None) -> Study | None:
-    """The study given, else the last one that ran the arm, with its relative paths starting at the workspace's root."""
+    """The study given, else the last one that ran the arm."""
     if study is not None:
         return Study.read(study)
     sources = set(run.responses.loc[run.responses["arm"] == arm, "source"])
-    studies = [session.get("study", {}) for s in run.sources if s.label in sources for session in s.sessions]
-    recorded = [record for record in studies if run.original_name(arm) in record.get("arms", ())]
+    sessions = [session for source in run.sources if source.label in sources for session in source.sessions]
+    recorded = [session for session in sessions if run.original_name(arm) in session.get("study", {}).get("arms", ())]
     if not recorded:
         return None
-    known = Study.read(recorded[-1])
-    known._base = workspace.root()
+    known, root = Study.read(recorded[-1]["study"]), workspace.root()
+
+    def files_from(base: Path) -> int:
+        known._base = base
+        return len(known.files())
+
+    # Its relative paths start at its file. An older run does not say where that was.
+    own = [(root / file).parent] if (file := recorded[-1].get("study_file")) else []
+    known._base = max([*own, root, root / "tasks/studies", workspace.bundled("tasks/studies")], key=files_from)
     return known
 
 

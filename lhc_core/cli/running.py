@@ -3,10 +3,11 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core.cli import UserPath
 from lhc_core.cli.journal import say
@@ -28,11 +29,13 @@ _parameter = click.option(
 def run(notebook: str, pairs: Pairs) -> None:
     """Execute NOTEBOOK, a name or a path, into the journal.
 
-    Relative paths in parameters start at the workspace's root.
+    Relative paths in parameters start at the workspace's root. By its name, a shipped notebook has its shipped
+    defaults; by its path, it has the values that were last saved in it.
     """
     from lhc_core.journal import execution, notebooks
 
-    outcome = execution.run_notebook(notebooks.find(notebook), _given(pairs))
+    path = notebooks.find(notebook)
+    outcome = execution.run_notebook(path, _with_defaults(notebook, path, _given(pairs)))
     _print(outcome, Path.cwd())
     _stop_unless_complete(outcome)
 
@@ -49,7 +52,8 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
     """
     from lhc_core.journal import notebooks, parameters, reruns, summary
 
-    path, common = notebooks.find(notebook), _given(pairs)
+    path = notebooks.find(notebook)
+    common = _with_defaults(notebook, path, _given(pairs))
     parameters.interpret(common, known := notebooks.declared(notebooks.read(path)), path.stem)
     sets = [{**common, **values} for values in reruns.read_sets(file, known)]
     outcomes = []
@@ -59,7 +63,7 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
         if outcome.record["status"] == "interrupted":
             break
     entry = reruns.write_summary(file, sets, outcomes)
-    for line in dict.fromkeys(text for each in outcomes for text in each.shown if text.startswith("RETRACTED")):
+    for line in dict.fromkeys(text for each in outcomes for text in each.retractions):
         say(line)
     say(summary.table(entry.record["details"]["runs"], width=200))
     say(f"\n{entry.record['answer']}\nSummary: {os.path.relpath(entry.folder / 'README.md')}")
@@ -101,11 +105,26 @@ def _given(pairs: Pairs) -> dict[str, str]:
     return dict(pairs)
 
 
+def _with_defaults(asked: str, path: Path, given: dict[str, str]) -> dict[str, Any]:
+    """A value that was tried in JupyterLab, and saved with the notebook, is never used without a word."""
+    from lhc_core._util.text import printable
+    from lhc_core.journal import notebooks, summary
+
+    notebook = notebooks.read(path)
+    defaults = {name: value for name, value in notebooks.untried(notebook, path.stem).items() if name not in given}
+    saved, file = notebooks.saved_parameters(notebook), os.path.relpath(path)
+    is_shipped = asked == path.stem and workspace.bundled(f"notebooks/{path.name}").is_file()
+    if values := ", ".join(f"{name} = {summary.clip(saved[name].written, 80)}" for name in defaults):
+        ignored = f"Not using the values saved in {file} ({values}). Pass them with -p, or use `lhc run {file}`."
+        click.echo(printable(ignored if is_shipped else f"Using the values saved in {file}: {values}."), err=True)
+    return {**defaults, **given} if is_shipped else given
+
+
 def _print(outcome: "Outcome", here: Path) -> None:
     from lhc_core.journal.evidence import absolute
-    from lhc_core.journal.execution import REPORT
+    from lhc_core.store.entries import REPORT
 
-    for text in outcome.shown:
+    for text in [*outcome.retractions, *outcome.shown]:
         say(f"{text}\n")
     for path in dict.fromkeys(item["path"] for item in outcome.record["evidence"] if item["role"] == "output"):
         say(f"Results: {os.path.relpath(absolute(path), here)}")

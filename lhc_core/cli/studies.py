@@ -69,7 +69,9 @@ def dry_run(study: Path, out: Path | None) -> None:
     table = estimate(work := workload_of(study), out)
     formats = dict.fromkeys(table.select_dtypes("integer"), "{:,}".format)
     click.echo(table.to_string(index=False, formatters=formats, float_format="{:,.2f}".format, na_rep="unknown"))
-    click.echo(f"\n{click.wrap_text(work.method, 100)}")
+    units = {spec.price.currency or "USD" for spec in work.paid_for().values() if spec.price}
+    currency = f" Costs are in {' and '.join(sorted(units))}." if units else ""
+    click.echo(f"\n{click.wrap_text(work.method + currency, 100)}")
     rehearse(work, out)
 
 

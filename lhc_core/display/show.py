@@ -12,6 +12,8 @@ from lhc_core.analysis.table import Table
 from lhc_core.display import tables
 from lhc_core.display.templating import part, styled
 
+ASIDE = "lhc_aside"  # the key of an aside's kind in its metadata
+
 
 def escape(value: object) -> str:
     """`value` as inert HTML."""
@@ -27,6 +29,11 @@ def markup(own_html: str, plain: str) -> None:
     """Show our own markup, with a plain-text twin for terminals."""
     if own_html:
         display({"text/html": inert(own_html), "text/plain": printable(plain)}, raw=True)
+
+
+def aside(own_html: str, plain: str, kind: str) -> None:
+    """Show what is never a notebook's answer: a warning, a retraction, the link to its report."""
+    display({"text/html": inert(own_html), "text/plain": printable(plain)}, metadata={ASIDE: kind}, raw=True)
 
 
 def quiet(text: str) -> None:

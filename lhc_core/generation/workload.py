@@ -16,7 +16,7 @@ from lhc_core._util.workspace import shown
 from lhc_core.generation import parser_baseline
 from lhc_core.generation.stopping import Looks
 from lhc_core.importers.suites import is_data, suite_of
-from lhc_core.judging.rubric import ModelJudge
+from lhc_core.judging.rubric import ASSUMED_VERDICT, ModelJudge
 from lhc_core.judging.stage import Judging, judge_for, name_judge, resumed
 from lhc_core.models.client import with_prefix
 from lhc_core.runner.preflight import characters
@@ -34,7 +34,7 @@ from lhc_core.tasks.schema import Message, Task
 from lhc_core.tasks.suite import check_suite
 
 Cell = tuple[str, str, str, int]  # arm, task, gap, trial
-ASSUMED_ANSWER, ASSUMED_VERDICT = 1000, 150  # tokens, where no max_tokens bounds them
+ASSUMED_ANSWER = 1000  # tokens, where no max_tokens bounds them
 _PARSER_ANSWER = 50
 
 
@@ -285,11 +285,7 @@ class SweepWorkload(Workload[Job]):
                 sent = sum(job.prompt.characters for job in jobs) // CHARS_PER_TOKEN
                 rows.append({"name": arm, **usage(spec, len(jobs), sent, len(jobs) * length)})
         if isinstance(self.judge, ModelJudge):
-            spec = self.judge.model
-            sizes = {id_: characters(self.judge.messages(task, "")) // CHARS_PER_TOKEN for id_, task in tasks.items()}
-            sent = sum(sizes[task] + tokens for task, tokens in answers)
-            received = len(answers) * (spec.max_tokens or ASSUMED_VERDICT)
-            rows.append({"name": JUDGE, **usage(spec, len(answers), sent, received)})
+            rows.append(self.judge.estimate(tasks, answers))
         return rows
 
     def check(self) -> tuple[str, list[str]]:

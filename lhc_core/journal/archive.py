@@ -124,7 +124,7 @@ def _stage(company: retractions.Journal, stage: Path) -> list[str]:
 
 
 def _executed(folder: Path) -> nbformat.NotebookNode | None:
-    path = folder / "notebook.ipynb"
+    path = folder / entries.EXECUTED
     return nbformat.read(path, as_version=4) if path.is_file() else None
 
 

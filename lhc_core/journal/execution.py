@@ -12,9 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import nbformat
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
@@ -25,20 +24,20 @@ from papermill.translators import translate_parameters
 
 from lhc_core._util import workspace
 from lhc_core._util.text import printable
-from lhc_core.journal import notebooks, parameters, report
-from lhc_core.journal.entry import Entry
+from lhc_core.journal import notebooks, parameters, summary
+from lhc_core.journal.entry import Entry, Status
 from lhc_core.journal.kernel import HANDOVER
+from lhc_core.runner.progress import RELAYED
 from lhc_core.store import entries, retractions
-from lhc_core.store.entries import EntryRecord
-
-SOURCE, EXECUTED, REPORT = "source.ipynb", "notebook.ipynb", "report.html"
+from lhc_core.store.entries import SOURCE, EntryRecord
 
 
 @dataclass(frozen=True)
 class Outcome:
     folder: Path
     record: EntryRecord
-    shown: list[str]  # for the terminal: retractions, then what the cells tagged `terminal` showed
+    retractions: list[str]  # of what it rests on, and of earlier runs like it
+    shown: list[str]  # by the cells tagged `terminal`
     traceback: str | None  # of an error that is not an LhcError
 
 
@@ -58,14 +57,16 @@ def run_notebook(
     for relation, folder in refers_to:
         entry.refer(relation, folder)
     entry.record["details"] = {"notebook": workspace.shown(path)}
-    entry.write(SOURCE, _text(notebooks.cleaned(source, entry.scrubber())))
+    entry.write(SOURCE, notebooks.text(notebooks.cleaned(source, entry.scrubber())))
     entry.save()
 
     source.metadata.papermill = {}
     notebook = parameterize_notebook(source, values) if values else source
     # An MPLBACKEND meant for scripts would keep the figures out of the notebook.
     variables = {key: value for key, value in environment.items() if key != "MPLBACKEND"}
-    stopped = execute(notebook, {**variables, "LHC_WORKSPACE": str(workspace.root()), HANDOVER: str(entry.folder)})
+    stopped = execute(
+        notebook, {**variables, "LHC_WORKSPACE": str(workspace.root()), HANDOVER: str(entry.folder), RELAYED: "1"}
+    )
     return _seal(Entry(entry.folder, entries.read_entry(entry.folder)), notebook, values, stopped)
 
 
@@ -79,10 +80,10 @@ def _seal(entry: Entry, executed: NotebookNode, given: Iterable[str], stopped: B
             cell.source = translate_parameters("python3", "python", values)
     notebook = notebooks.cleaned(executed, scrubber)
 
-    status: Literal["complete", "failed", "interrupted"] = "failed"
+    status: Status = "failed"
     error, traceback = notebooks.first_error(notebook), None
     if isinstance(stopped, KeyboardInterrupt):
-        status, record["error"] = "interrupted", "Interrupted. What was stored is kept, and the same command resumes."
+        status, record["error"] = "interrupted", summary.interrupted(record["details"].get("results", ()))
     elif error is not None and error.ename == "LhcError":
         record["error"] = error.evalue
     elif error is not None:
@@ -91,18 +92,10 @@ def _seal(entry: Entry, executed: NotebookNode, given: Iterable[str], stopped: B
         record["error"] = scrubber.diagnostic(str(stopped))
     else:
         status = "complete"
-    record["status"], record["answer"] = status, notebooks.answer(notebook)
-
+    entry.finish(status, executed)
     withdrawn = retractions.retraction_lines(entry.folder, record, entries.entries("retraction"))
-    entry.write(EXECUTED, _text(notebook))
-    entry.write(REPORT, report.page(record, notebook, banners=withdrawn))
-    entry.finish(status)
-    shown = [*retractions.retracted_twins(record), *withdrawn, *notebooks.for_terminal(notebook)]
-    return Outcome(entry.folder, record, shown, traceback)
-
-
-def _text(notebook: NotebookNode) -> str:
-    return nbformat.writes(notebook) + "\n"
+    lines = [*retractions.retracted_twins(record), *withdrawn]
+    return Outcome(entry.folder, record, lines, notebooks.for_terminal(notebook), traceback)
 
 
 GRACE_SECONDS = 30  # for an interrupted cell to stop its servers

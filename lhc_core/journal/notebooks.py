@@ -1,19 +1,28 @@
 """Find and read a notebook, and make an executed one fit to keep."""
 
 import re
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
+from papermill.parameterize import parameterize_notebook
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import read_text
+from lhc_core._util.hashing import digest
+from lhc_core.display.show import ASIDE
 from lhc_core.journal import parameters
 from lhc_core.journal.privacy import Scrubber
+from lhc_core.store.entries import EntryRecord
 
+MAX_BYTES = 256 * 2**20
+_INVALID = (ValueError, AttributeError, KeyError, TypeError, RecursionError, nbformat.ValidationError)
 _BINARY = ("image/png", "image/jpeg", "image/gif", "application/pdf")
+METADATA = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+_BAR = re.compile(r"\r[^\r\n]*\[\d+:\d\d")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -33,21 +42,56 @@ def find(name: str) -> Path:
 
 def read(path: Path) -> NotebookNode:
     """A notebook without its outputs, and without the parameters of an earlier execution."""
-    text = read_text(path, max_bytes=256 * 2**20)
+    stored = read_text(path, max_bytes=MAX_BYTES)
     try:
-        notebook = nbformat.v4.upgrade(nbformat.reads(text, as_version=4))
+        notebook = nbformat.v4.upgrade(nbformat.reads(stored, as_version=4))
         nbformat.validate(notebook)
-    except (ValueError, AttributeError, KeyError, TypeError, RecursionError, nbformat.ValidationError):
+    except _INVALID:
         remedy = "Open it in JupyterLab and save it again."
         raise LhcError("is not a valid notebook", file=workspace.shown(path), remedy=remedy) from None
     added = {"injected-parameters", "papermill-error-cell-tag"}
     notebook.cells = [cell for cell in notebook.cells if not added & set(tags(cell))]
-    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    notebook.metadata = nbformat.from_dict(
+        METADATA | {key: notebook.metadata[key] for key in {"lhc"} & notebook.metadata.keys()}
+    )
+    return blank(notebook)
+
+
+def blank(notebook: NotebookNode) -> NotebookNode:
+    """A copy without outputs."""
+    notebook = deepcopy(notebook)
     for cell in notebook.cells:
         cell.metadata = {"tags": tags(cell)}
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return notebook
+
+
+def text(notebook: NotebookNode) -> str:
+    return nbformat.writes(notebook) + "\n"
+
+
+def with_parameters(notebook: NotebookNode, record: EntryRecord) -> NotebookNode:
+    """A copy that sets the entry's parameters in a cell of their own, whatever the saved cell says."""
+    notebook.metadata.papermill = {}
+    if not any("parameters" in tags(cell) for cell in notebook.cells):
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(metadata={"tags": ["parameters"]}))
+    return parameterize_notebook(notebook, {**record["parameters"], "note": record["note"]})
+
+
+def content_digest(stored: str) -> str:
+    """A hash of a notebook's cells and outputs. JupyterLab rewrites the rest as soon as it opens one."""
+    cells = nbformat.reads(stored, as_version=4).cells
+    outputs = ([{k: v for k, v in o.items() if k != "metadata"} for o in _joined(c.get("outputs", []))] for c in cells)
+    return digest([[c.cell_type, c.source, c.get("attachments") or {}, o] for c, o in zip(cells, outputs, strict=True)])
+
+
+def was_only_saved(path: Path, content: object) -> bool:
+    """Whether a notebook of an entry still has the `content_digest` that was sealed."""
+    try:
+        return content_digest(read_text(path, max_bytes=MAX_BYTES)) == content
+    except (LhcError, *_INVALID):
+        return False
 
 
 def tags(cell: NotebookNode) -> list[str]:
@@ -58,10 +102,13 @@ def holds_parameters(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and ("parameters" in tags(cell) or cell.source.startswith(parameters.MORE))
 
 
+def saved_parameters(notebook: NotebookNode) -> dict[str, parameters.Parameter]:
+    return parameters.declared("\n".join(cell.source for cell in notebook.cells if holds_parameters(cell)))
+
+
 def declared(notebook: NotebookNode) -> dict[str, parameters.Parameter]:
     """The notebook's parameters. Every notebook takes a note."""
-    source = "\n".join(cell.source for cell in notebook.cells if holds_parameters(cell))
-    return {**parameters.declared(source), "note": parameters.Parameter("", True)}
+    return {**saved_parameters(notebook), "note": parameters.Parameter("", True)}
 
 
 def cleaned(notebook: NotebookNode, scrubber: Scrubber) -> NotebookNode:
@@ -92,10 +139,10 @@ def _output(output: dict[str, Any], scrubber: Scrubber) -> dict[str, Any] | None
     if output["output_type"] == "error":
         lines = [scrubber.diagnostic(_COLOUR.sub("", line)) for line in output["traceback"]]
         return {**output, "evalue": scrubber.diagnostic(output["evalue"]), "traceback": lines}
-    if output.get("name") == "stderr":
+    if output.get("name") == "stderr" or _BAR.search(output.get("text", "")):
         # A line that was drawn over is a progress bar, unless a message has the last word on it.
         ends = [line.rpartition("\r") for line in _COLOUR.sub("", output["text"]).replace("\r\n", "\n").split("\n")]
-        kept = [last for _, drawn, last in ends if last.strip() and not (drawn and re.search(r"\[\d+:\d\d", last))]
+        kept = [last for _, drawn, last in ends if last.strip() and not _BAR.match(drawn + last)]
         return {**output, "text": scrubber.diagnostic("\n".join(kept)) + "\n"} if kept else None
     if "data" in output:
         data = {kind: value if kind in _BINARY else scrubber.value(value) for kind, value in output["data"].items()}
@@ -111,7 +158,7 @@ def first_error(notebook: NotebookNode) -> NotebookNode | None:
 
 def _terminal_outputs(notebook: NotebookNode) -> list[NotebookNode]:
     outputs = [o for cell in notebook.cells if "terminal" in tags(cell) for o in cell.get("outputs", ())]
-    return [output for output in outputs if _plain(output).strip()]
+    return [output for output in outputs if _plain(output).strip() and ASIDE not in output.get("metadata", {})]
 
 
 def for_terminal(notebook: NotebookNode) -> list[str]:
@@ -120,13 +167,22 @@ def for_terminal(notebook: NotebookNode) -> list[str]:
 
 
 def answer(notebook: NotebookNode) -> str | None:
-    """The sentence that the notebook opens with: its first result's, or its first text that is not a retraction."""
+    """The sentence that the notebook opens with: its first result's, or else its first text."""
     for output in _terminal_outputs(notebook):
-        if sentence := output.get("metadata", {}).get("lhc_answer"):
-            return str(sentence)
-        if not (text := _plain(output).strip("\n")).startswith("RETRACTED"):
-            return text
+        return str(output.get("metadata", {}).get("lhc_answer") or _plain(output).strip("\n"))
     return None
+
+
+def untried(notebook: NotebookNode, name: str) -> dict[str, Any]:
+    """The shipped default of each parameter that has another value in this copy of the notebook `name`.
+
+    JupyterLab saves whatever is tried in the parameters cell, so the defaults are in the metadata too.
+    """
+    twin = workspace.bundled(f"notebooks/{name}.ipynb")
+    shipped = (read(twin) if "lhc" not in notebook.metadata and twin.is_file() else notebook).metadata.get("lhc", {})
+    defaults = {"note": "", **shipped.get("defaults", {})}
+    saved = saved_parameters(notebook)
+    return {k: defaults[k] for k, each in saved.items() if k in defaults and each.written != repr(defaults[k])}
 
 
 def _plain(output: NotebookNode) -> str:

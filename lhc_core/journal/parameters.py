@@ -22,6 +22,7 @@ _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no"
 class Parameter(NamedTuple):
     default: Any  # None when it is not a literal
     is_text: bool  # by its default or its annotation
+    written: str = ""  # the default as code
 
 
 def declared(source: str) -> dict[str, Parameter]:
@@ -41,8 +42,14 @@ def declared(source: str) -> dict[str, Parameter]:
             is_text = isinstance(default, str) or "str" in annotation.replace("|", " ").split()
             for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
                 if isinstance(target, ast.Name) and not target.id.startswith("_"):
-                    found[target.id] = Parameter(default, is_text)
+                    found[target.id] = Parameter(default, is_text, ast.unparse(statement.value))
     return found
+
+
+def is_declaration(source: str) -> bool:
+    """Whether a cell is one that holds the parameters. A kernel cannot see tags, so it goes by the `note`."""
+    note = declared(source).get("note")
+    return (source.startswith(MORE) or bool(note and isinstance(note.default, str))) and "open_entry(" not in source
 
 
 def interpret(given: Mapping[str, Any], known: Mapping[str, Parameter], notebook: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from lhc_core.journal.figures import plain
 from lhc_core.journal.privacy import Scrubber
 from lhc_core.judging.attribution import Attributions, attribute, read_attributions
 from lhc_core.judging.attribution.results import RULES
-from lhc_core.store.entries import EntryRecord, Evidence, Figure, check_relative
+from lhc_core.store.entries import Evidence, Figure, check_relative
 from lhc_core.store.run import Run
 
 
@@ -33,11 +33,21 @@ def rests_on(value: Any) -> Iterator[int]:
             yield from rests_on(item)
 
 
+def renumbered(value: Any, place: Callable[[int], int]) -> Any:
+    """Encoded arguments that point into another list of evidence."""
+    if isinstance(value, dict):
+        inner = {key: renumbered(item, place) for key, item in value.items()}
+        for key in inner.keys() & {"$run", "$file"}:
+            inner[key]["evidence"] = [place(old) for old in inner[key]["evidence"]]
+        return inner
+    return [renumbered(item, place) for item in value] if isinstance(value, list) else value
+
+
 class Recomputer:
     """Figures of one entry share their copies and their loaded runs. `close` removes the copies."""
 
-    def __init__(self, record: EntryRecord) -> None:
-        self._record = record
+    def __init__(self, items: Sequence[Evidence]) -> None:
+        self._evidence = items
         self._scratch = tempfile.TemporaryDirectory(prefix="lhc-verify-")
         self._runs: dict[str, Any] = {}
 
@@ -63,7 +73,7 @@ class Recomputer:
         root = Path(self._scratch.name).resolve() / digest(wanted)[:12]
         if not root.exists():
             root.mkdir()
-            files = [file for place in wanted for file in self._record["evidence"][place]["files"]]
+            files = [file for place in wanted for file in self._evidence[place]["files"]]
             evidence.snapshot(sorted(files, key=lambda file: file["bytes"]), root)
         return root
 
@@ -73,7 +83,7 @@ class Recomputer:
         if not isinstance(value, dict):
             return value
         if "$file" in value:
-            return root / self._record["evidence"][value["$file"]["evidence"][0]]["path"]
+            return root / self._evidence[value["$file"]["evidence"][0]]["path"]
         if "$attributions" in value:
             return _attributions(**self._decode(value["$attributions"], root))
         if "$run" in value:
@@ -106,17 +116,26 @@ Recipe = dict[str, Any]  # how to load a run again
 
 
 class Arguments:
-    """`add` records a piece of evidence, and returns its place in the entry."""
+    """Writes down what figures were computed from. Places point into `evidence`, which no entry owns."""
 
-    def __init__(self, record: EntryRecord, add: Callable[[Evidence], int]) -> None:
-        self._record, self._add = record, add
+    def __init__(self) -> None:
+        self.evidence: list[Evidence] = []
         self._seen: list[tuple[Any, Recipe | None]] = []
 
-    def loaded(self, run: Any, loader: str, paths: Sequence[Path], options: dict[str, Any]) -> None:
-        """Record a run that has just been loaded in this way."""
+    def loaded(self, run: Any, loader: str, paths: Sequence[Path], options: dict[str, Any]) -> list[Evidence]:
+        """Remember a run that has just been loaded in this way. Returns what was read."""
         obstacles: list[str] = []
         recipe = self._recipe(run, loader, [evidence.stored(path) for path in paths], self.encode(options, obstacles))
         self._seen.append((run, None if obstacles else recipe))
+        return self.read_by({"$run": recipe})
+
+    def read_by(self, encoded: Any) -> list[Evidence]:
+        return [self.evidence[place] for place in sorted(set(rests_on(encoded)))]
+
+    def _add(self, item: Evidence) -> int:
+        if item not in self.evidence:
+            self.evidence.append(item)
+        return self.evidence.index(item)
 
     def encode(self, value: Any, obstacles: list[str]) -> Any:
         """Whatever cannot be written down, so that the figure cannot be recomputed, is told in `obstacles`."""
@@ -145,7 +164,7 @@ class Arguments:
         added = [self._add(evidence.of_source(source, "input")) for source in run.sources if source.files]
         return {
             "loader": loader,
-            "paths": paths or [self._record["evidence"][place]["path"] for place in added],
+            "paths": paths or [self.evidence[place]["path"] for place in added],
             "options": options,
             "evidence": added,
             "retractions": {source.label: list(source.retractions) for source in run.sources if source.retractions},
@@ -160,7 +179,7 @@ class Arguments:
         how = kin or {"loader": "load" if isinstance(run, Run) else "load_episodes", "paths": None, "options": {}}
         recipe = self._recipe(run, how["loader"], how["paths"], how["options"])
         try:
-            with closing(Recomputer(self._record)) as recomputer:
+            with closing(Recomputer(self.evidence)) as recomputer:
                 faithful = _outline(recomputer.load(recipe)) == _outline(run)
         except LhcError:
             faithful = False

@@ -1,18 +1,23 @@
 """An entry as one HTML file that opens offline. It has no script, and its policy lets nothing run or be fetched."""
 
 import base64
+import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 import mistune
 import nh3
 from markupsafe import Markup
 from nbformat import NotebookNode
 
-from lhc_core.display.templating import render, stylesheet
+from lhc_core.display import show
+from lhc_core.display.templating import part, render, stylesheet
 from lhc_core.journal import summary
-from lhc_core.store.entries import EntryRecord
+from lhc_core.store import entries
+from lhc_core.store.entries import REPORT, EntryRecord
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 _TAGS = nh3.ALLOWED_TAGS | {"tfoot"}
@@ -45,6 +50,14 @@ def page(record: EntryRecord, notebook: NotebookNode | None, *, banners: Iterabl
     return f"{filled}\n"
 
 
+def show_link(folder: Path, record: EntryRecord, *, start: Path | None = None) -> None:
+    """How an entry ended, with a link to its report from a notebook in `start`, by default the working directory."""
+    label, address = entries.label(folder), quote(os.path.relpath(folder / REPORT, start))
+    ending = f" ({record['status']}). {record['error']}" if record["error"] else ""
+    html = part("journal.link", label, record["status"], record["error"], address)
+    show.aside(html, f"Journal entry: {label}{ending}\nReport: {label}/{REPORT}", "link")
+
+
 def _blocks(cell: NotebookNode) -> Iterator[_Block]:
     if cell.cell_type == "markdown":
         yield _Block("prose", _sanitised(str(_markdown(cell.source)), links=True))
@@ -59,6 +72,8 @@ def _output(output: NotebookNode) -> _Block | None:
     if output.output_type == "stream":
         return _Block("wrap", output.text)
     data = output.data
+    if output.metadata.get(show.ASIDE) == "link":
+        return None
     if any(kind.startswith("application/vnd.jupyter.widget") for kind in data):
         return None  # blank without a kernel; each has a static view beside it
     if "text/html" in data:

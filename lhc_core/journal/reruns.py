@@ -14,10 +14,10 @@ from lhc_core.importers.fields import folded
 from lhc_core.importers.totals import adds_up, named_like_total, named_total
 from lhc_core.journal import archive, evidence, execution, notebooks, parameters, summary
 from lhc_core.journal.entry import Entry
-from lhc_core.journal.execution import SOURCE, Outcome
+from lhc_core.journal.execution import Outcome
 from lhc_core.journal.figures import differences, plain
 from lhc_core.store import entries
-from lhc_core.store.entries import EntryRecord
+from lhc_core.store.entries import SOURCE, EntryRecord
 
 MAX_SETS = 1000
 # Any variable can hold a key, so a stranger's study gets only those that Python needs.
@@ -81,7 +81,7 @@ def run_set(notebook: Path, values: Mapping[str, Any]) -> Outcome:
         entry = Entry.create("notebook", notebook.stem, values)
         entry.record["error"] = entry.scrubber().diagnostic(str(error))
         entry.finish("failed")
-        return Outcome(entry.folder, entry.record, [], None)
+        return Outcome(entry.folder, entry.record, [], [], None)
     return execution.run_notebook(notebook, values)
 
 
@@ -118,7 +118,8 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
         )
     path = _notebook(folder, record, stored)
     known = notebooks.declared(notebooks.read(path))
-    values = {**{name: value for name, value in record["parameters"].items() if name in known}, **overrides}
+    recorded = {name: value for name, value in record["parameters"].items() if name in known}
+    values = {**notebooks.untried(notebooks.read(path), path.stem), "note": "", **recorded, **overrides}
     environment = dict(os.environ)
     if archive.is_unpacked() and not trust:
         environment = {name: value for name, value in environment.items() if _HARMLESS.fullmatch(name)}
@@ -153,7 +154,7 @@ def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:
     if (folder / SOURCE).is_file():
         remedy = f"Read {entries.label(folder)}/{SOURCE}; if you trust that code, pass --stored to run it."
     else:
-        remedy = "Only `lhc run` keeps a copy of it. Put the notebook in notebooks/, and repeat without --stored."
+        remedy = "The entry has no copy of it. Put the notebook in notebooks/, and repeat without --stored."
     raise LhcError("is not here", file=f"{entries.label(folder)}/{SOURCE}" if stored else name, remedy=remedy)
 
 
@@ -183,7 +184,8 @@ def _between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _code(folder: Path) -> list[str]:
-    return [cell.source for cell in notebooks.read(folder / SOURCE).cells if cell.cell_type == "code"]
+    cells = notebooks.read(folder / SOURCE).cells
+    return [cell.source for cell in cells if cell.cell_type == "code" and not notebooks.holds_parameters(cell)]
 
 
 def _files(old: EntryRecord, new: EntryRecord) -> Iterator[str]:

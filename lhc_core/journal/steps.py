@@ -128,6 +128,7 @@ class NotebookEntry(Entry):
         arm: str | None = None,
         out: StrPath | None = None,
         judge: str | None = None,
+        **options: Any,
     ) -> Run:
         """`load`; or, given a study, a live run of one of its arms with and without restarts."""
         if study:
@@ -136,7 +137,7 @@ class NotebookEntry(Entry):
         if arm or out:
             remedy = "Give the parameter `study` too, or remove them."
             raise LhcError("arm and out belong to a live test", remedy=remedy)
-        return self.load(runs, judge=judge)
+        return self.load(runs, judge=judge, **options)
 
     def rejudge(
         self,

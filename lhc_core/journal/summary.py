@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from lhc_core._util.text import printable
@@ -23,6 +24,13 @@ def headline(record: EntryRecord) -> str:
     sentences = [_sentence(figure["result"]) for figure in record["figures"]]
     text = next(filter(None, [record["error"], record["answer"], *sentences]), "")
     return " ".join(text.split())
+
+
+def interrupted(results: Iterable[str]) -> str:
+    """What an interrupt kept, given the folders that were being written to."""
+    if kept := ", ".join(dict.fromkeys(results)):
+        return f"Interrupted. All that was done is kept in {kept}. To resume, run it again with the same parameters."
+    return "Interrupted. No results were being written, so nothing is lost."
 
 
 def _sentence(result: Any) -> str | None:

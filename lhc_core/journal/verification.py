@@ -10,7 +10,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import read_text
 from lhc_core._util.hashing import file_digest
-from lhc_core.journal import evidence, provenance, summary
+from lhc_core.journal import evidence, notebooks, provenance, summary
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import Difference, differences, listing
 from lhc_core.journal.recomputing import Recomputer, rests_on
@@ -77,8 +77,17 @@ def _check_seal(found: Verification) -> None:
         found.problems.append(f"{label}/{SEAL}: is damaged, or is not this folder's")
         return
     found.files += len(sealed)
+    contents = seal["notebooks"] if isinstance(seal.get("notebooks"), dict) else {}
     for name in sorted({*sealed, *present}):
-        if sealed.get(name) != present.get(name):
+        if sealed.get(name) == present.get(name):
+            continue
+        if (
+            name in sealed
+            and name in present
+            and notebooks.was_only_saved(found.folder / name, sealed[name], contents.get(name))
+        ):
+            found.notes.append(f"{name} was saved again, with the same cells and outputs")
+        else:
             what = (
                 "is missing" if name not in present else "was changed" if name in sealed else "was added after sealing"
             )
@@ -152,7 +161,7 @@ def _key(record: Record, fields: tuple[str, ...]) -> str:
 def _check_figures(record: EntryRecord, altered: set[int], found: Verification) -> None:
     where = f"{entries.label(found.folder)}/{RECORD}"
     versions = "" if _same_code(record) else " (another version of the workbench wrote this entry)"
-    with closing(Recomputer(record)) as recomputer:
+    with closing(Recomputer(record["evidence"])) as recomputer:
         for figure in record["figures"]:
             try:
                 problems = _check_figure(figure, record, altered, recomputer, found)

@@ -18,10 +18,12 @@ from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.importers.suites import open_suite
+from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.rules import RULES
 from lhc_core.judging.stage import Answer, Judging, judge_for, name_judge, read_judge, resumed
 from lhc_core.runner import host, run_sync
 from lhc_core.runner.progress import bar
+from lhc_core.runner.spending import announce
 from lhc_core.store.folder import (
     judges_with_scores,
     read_run,
@@ -32,9 +34,10 @@ from lhc_core.store.folder import (
 )
 from lhc_core.store.jsonl import Record, Store, Writer, writing
 from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
-from lhc_core.study.endpoints import Count
+from lhc_core.study.endpoints import JUDGE, Count
 from lhc_core.study.judges import HOW_TO_NAME
 from lhc_core.study.studies import plain
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import read_checks, with_checks
 
@@ -117,6 +120,9 @@ def rejudge(
             write_tasks(writer, [tasks[id_] for id_ in sorted({task_of[r] for r in task_of if folder_of[r] == path})])
         rows = map(Answer._make, answers[["id", "task", "response"]].itertuples(index=False))
         todo = stage.waiting(rows, records)
+        if progress and isinstance(grader, ModelJudge):
+            ahead = [(row.task, len(row.text) // CHARS_PER_TOKEN) for row in todo]
+            announce([grader.estimate(tasks, ahead)], {JUDGE: grader.model})
         with bar(f"judging ({name})", len(todo), shown=progress) as shown:
             for withdrawal in withdrawals:
                 store(withdrawal)

@@ -1,5 +1,6 @@
 """The model judge: a task's rubric and one answer in, correctness and meta-awareness out."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,15 @@ from lhc_core.judging.replies import ask_for_verdict, quote
 from lhc_core.models.client import Client
 from lhc_core.runner import identify
 from lhc_core.runner.preflight import about, characters
+from lhc_core.runner.spending import usage
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study.endpoints import JUDGE, Endpoint
+from lhc_core.tasks.gaps import CHARS_PER_TOKEN
 from lhc_core.tasks.schema import Message, Task, Turn
 
 VERSION = "1"  # goes up whenever the wording below changes
+ASSUMED_VERDICT = 150  # tokens, where no max_tokens bounds them
 
 INSTRUCTIONS = """\
 You grade one answer from a test of whether an assistant stays coherent across a long conversation.
@@ -83,6 +87,13 @@ class ModelJudge:
 
     def criteria(self, task: Task) -> object:
         return self.messages(task, "")
+
+    def estimate(self, tasks: Mapping[str, Task], answers: Sequence[tuple[str, int]]) -> Record:
+        """Its row of an estimate. Each of `answers` is a task's id and the answer's length in tokens."""
+        sizes = {id_: characters(self.messages(tasks[id_], "")) // CHARS_PER_TOKEN for id_ in dict(answers)}
+        sent = sum(sizes[task] + tokens for task, tokens in answers)
+        received = len(answers) * (self.model.max_tokens or ASSUMED_VERDICT)
+        return {"name": JUDGE, **usage(self.model, len(answers), sent, received)}
 
     def can_score(self, task: Task) -> bool:
         return True

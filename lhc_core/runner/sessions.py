@@ -9,10 +9,11 @@ from importlib.metadata import version
 from typing import Any, ClassVar
 
 from lhc_core._util.errors import LhcError, LhcWarning
-from lhc_core._util.workspace import shown
+from lhc_core._util.workspace import root, shown
 from lhc_core.runner.admission import Admission, machines
 from lhc_core.runner.preflight import register
-from lhc_core.runner.progress import bar
+from lhc_core.runner.progress import Waits, bar
+from lhc_core.runner.spending import announce
 from lhc_core.runner.units import J, LocalExecutor, Unit, run_sync
 from lhc_core.runner.workload import Workload
 from lhc_core.store.jsonl import Record, Writer, new_id, now
@@ -48,12 +49,16 @@ class Session(Admission[J], ABC):
         if self.work.study.budget:
             for record in self.writer.read(self.table):
                 self.meter.add(record["arm"], self.spent(record))
+        models = self.work.paid_for()
+        if self.progress and any(spec.base_url for spec in models.values()):
+            announce(self.work.estimate(self.writer), models)
         run_sync(self._run())
 
     async def _run(self) -> None:
         work, study = self.work, self.work.study
         async with machines(study.scheduler) as where:
-            arms, units = await self.admit(where)
+            with Waits() as waits, waits.on("the preflight, which fetches and checks each model's files"):
+                arms, units = await self.admit(where)
             register(self.writer, arms, answered=())
             units = await self.preflight(where, units)
             total = len(study.arms) * work.per_trial * study.trials
@@ -66,6 +71,8 @@ class Session(Admission[J], ABC):
         packages = {name: version(name) for name in ("lhc-workbench", "openai")}
         record = {"id": self.id, "time": now(), "study": self.work.study.record()}
         record["versions"] = {"python": platform.python_version(), **packages}
+        if (file := self.work.study.file) and file.is_relative_to(root()):
+            record["study_file"] = shown(file)  # where its relative paths start
         self.writer.append("sessions", {**record, "planned": self.work.planned(), **details})
 
     def store(self, attempt: Record) -> None:

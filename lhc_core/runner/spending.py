@@ -1,10 +1,11 @@
 """What a run will spend, and what it has spent against its budget."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from lhc_core._util.errors import LhcError
+from lhc_core.runner.progress import say
 from lhc_core.store.jsonl import Record
 from lhc_core.study import Budget, Endpoint
 from lhc_core.study.endpoints import Price, place_of
@@ -18,6 +19,21 @@ def usage(spec: Endpoint, calls: int, sent: int, received: int) -> Record:
     """A row of an estimate. A local model is free, and the cost of a hosted one without a price is unknown."""
     price = cost(spec.price, sent, received) if spec.price else 0.0 if spec.serve or not calls else float("nan")
     return {"calls": calls, "prompt_tokens": sent, "completion_tokens": received, "cost": price}
+
+
+def money(amount: float, price: Price) -> str:
+    return f"{amount:,.{2 if amount >= 0.1 else 4}f} {price.currency or 'USD'}"
+
+
+def announce(rows: Iterable[Record], models: Mapping[str, Endpoint]) -> None:
+    """Before the first request, say what each hosted model will be sent and what that costs."""
+    for row in rows:
+        if row["calls"] and (spec := models[row["name"]]).base_url:
+            amount = f"about {money(row['cost'], spec.price)}" if spec.price else "unknown, as it has no `price`"
+            if spec.price and "cost_at_limit" in row:
+                amount += f", or {money(row['cost_at_limit'], spec.price)} if every episode runs to its limits"
+            tokens = f"about {row['prompt_tokens']:,} tokens in and {row['completion_tokens']:,} out"
+            say(f"Estimate for {row['name']}: {row['calls']:,} requests, {tokens}. Cost: {amount}.")
 
 
 @dataclass

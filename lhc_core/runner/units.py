@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -15,6 +15,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core.models.client import Client
 from lhc_core.models.faults import ServerDied, Stopped
+from lhc_core.runner.progress import Waits
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
@@ -64,7 +65,10 @@ async def together(*coroutines: Coroutine[Any, Any, Any]) -> None:
             for coroutine in coroutines:
                 group.create_task(coroutine)
     except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+        first = errors.exceptions[0]
+    else:
+        return
+    raise first  # out here it has no group as its context, for which IPython would print every frame
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[Any]], concurrency: int) -> None:
@@ -161,11 +165,19 @@ async def run_unit(unit: Unit[J], work: Work[J], done: Done[J], halted: Callable
         if not await left.ready() or halted():
             return
         try:
-            async with connect(unit.spec, unit.name, unit.identity) as client:
-                return await drain(left, partial(work, client), done, unit.in_flight, halted)
+            async with AsyncExitStack() as stack:
+                waits = stack.enter_context(Waits())
+                with waits.on(f"the local server of {unit.name} to load its model"):
+                    client = await stack.enter_async_context(connect(unit.spec, unit.name, unit.identity))
+                return await drain(left, partial(_watched, waits, unit, work, client), done, unit.in_flight, halted)
         except ServerDied:
             if restarts == RESTARTS:
                 raise
+
+
+async def _watched(waits: Waits, unit: Unit[J], work: Work[J], client: Client, job: J) -> Record:
+    with waits.on(f"{unit.name} to answer, at {unit.spec.base_url or 'its local server'}"):
+        return await work(client, job)
 
 
 async def drain(

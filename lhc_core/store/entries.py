@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 RECORD = "entry.json"
 SEAL = "seal.json"
 README = "README.md"
+SOURCE, EXECUTED, REPORT = "source.ipynb", "notebook.ipynb", "report.html"
 MAX_RECORD_BYTES = 64 * 2**20
 
 

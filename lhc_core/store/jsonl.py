@@ -7,7 +7,7 @@ writer moves it to `<table>.torn`. Lines are ASCII, so lone surrogates and contr
 import json
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -132,6 +132,10 @@ def _lock(folder: Path) -> AcquireReturnProxy:
         raise RunLocked("another process is writing to this run", file=folder, remedy=remedy) from None
 
 
+# Told of each folder before anything goes into it, so that the journal can name the results of a run that is stopped.
+ON_WRITING: list[Callable[[Path], None]] = []
+
+
 @contextmanager
 def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> Iterator[Writer]:
     """Open a run folder as its only writer, making it if need be. `kind=None` opens an existing one of any kind."""
@@ -156,6 +160,8 @@ def writing(folder: StrPath, *, kind: str | None, name: str | None = None) -> It
         if kind:
             writer.require(kind)
         try:
+            for listener in ON_WRITING:
+                listener(folder)
             yield writer
         finally:
             writer.close()

@@ -160,7 +160,7 @@ class Run(Attempts):
         unjudged: this judge has not been asked, or not since the rubric was edited.
         """
         known = ["id", "source", "arm", "task", "category", "gap", "gap_tokens", "trial", "status", "response"]
-        rows = self.responses[known]
+        rows = self.responses[known].assign(gap_mode=self.responses["gap_mode"].fillna(self.responses["gap"]))
         judges = {source.label: self.judge or source.judge for source in self.sources}
         first = self.judgements.loc[
             self.judgements["repeat"] == 0, ["response_id", "judge", "status", "reason", *METRICS]
@@ -171,7 +171,7 @@ class Run(Attempts):
         rows["status"] = rows["verdict"].fillna("unjudged").where(rows["status"] == "answered", rows["status"])
         rows[METRICS] = rows[METRICS].where(rows["status"] == "ok")
         rows = rows.assign(response=_printable(rows["response"]), reason=_printable(rows["reason"]))
-        return rows[[*SCORE_COLUMNS, "reason", "source", "id", "gap_tokens"]]
+        return rows[[*SCORE_COLUMNS, "reason", "source", "id", "gap_mode", "gap_tokens"]]
 
     @cached_property
     def attempts(self) -> pd.DataFrame:

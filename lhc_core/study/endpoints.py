@@ -32,10 +32,11 @@ def place_of(name: str) -> str:
 
 
 class Price(UserModel):
-    """Per million tokens, in any one currency."""
+    """Per million tokens, in the same currency for every model of a study."""
 
     input: Amount
     output: Amount
+    currency: str | None = None  # as estimates name it; USD if not given
 
 
 class Endpoint(UserModel):

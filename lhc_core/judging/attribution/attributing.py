@@ -36,7 +36,7 @@ from lhc_core.models.client import Client, api_key
 from lhc_core.runner import Unit, identify, run_sync, run_unit
 from lhc_core.runner.preflight import about
 from lhc_core.runner.progress import bar, say
-from lhc_core.runner.spending import Meter, cost
+from lhc_core.runner.spending import Meter, cost, money
 from lhc_core.store.episodes import Episodes, TrajectoryStore, by_gap
 from lhc_core.store.folder import read_identities, write_identity
 from lhc_core.store.jsonl import Record, Store, Writer, is_run_folder, now, writing
@@ -227,7 +227,7 @@ def _estimate(jobs: list[Job], stored: int, spec: Endpoint, *, redacting: bool) 
     sentences = [
         f"To send to {spec.base_url or 'a local model'}, {'redacted' if redacting else 'with no redaction'}: "
         f"{len(jobs):,} failures in {calls:,} requests, about {sent:,} tokens in and {back:,} out"
-        + (f", costing about {cost(spec.price, sent, back):,.4f}." if spec.price else "."),
+        + (f", costing about {money(cost(spec.price, sent, back), spec.price)}." if spec.price else "."),
         f"Asking again after an invalid verdict can make that up to {ATTEMPTS} times as much.",
         in_parts and f"{in_parts:,} are longer than the judge's window, and are read in parts.",
         stored and f"{stored:,} more are already stored.",
