@@ -81,11 +81,7 @@ def _check_seal(found: Verification) -> None:
     for name in sorted({*sealed, *present}):
         if sealed.get(name) == present.get(name):
             continue
-        if (
-            name in sealed
-            and name in present
-            and notebooks.was_only_saved(found.folder / name, sealed[name], contents.get(name))
-        ):
+        if name in contents and notebooks.was_only_saved(found.folder / name, contents[name]):
             found.notes.append(f"{name} was saved again, with the same cells and outputs")
         else:
             what = (
