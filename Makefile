@@ -10,7 +10,8 @@ demo: $(VENV)/.local
 	$(BIN)/lhc run sweep -p study tasks/studies/demo.yaml
 
 lab: $(VENV)/.core
-	PATH="$(abspath $(BIN)):$$PATH" jupyter lab $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
+	@$(BIN)/lhc journal > /dev/null
+	PATH="$(abspath $(BIN)):$$PATH" jupyter lab --LabApp.default_url=/lab/tree/notebooks/start.ipynb $(if $(filter 0,$(shell id -u)),--allow-root) $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

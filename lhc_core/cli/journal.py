@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("-n", "--last", type=click.IntRange(min=1), default=20, show_default=True, help="How many to list.")
 def journal(last: int) -> None:
-    """List the newest entries, and write journal/index.md anew."""
+    """List the newest entries, and write the journal's index anew."""
     from lhc_core.journal import index, summary
     from lhc_core.store import entries
 

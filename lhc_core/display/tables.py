@@ -1,35 +1,27 @@
 """The one table renderer. Headings and formats come from `templates/headings.yaml`."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import yaml
 from markupsafe import Markup
 
 from lhc_core._util.text import printable
-from lhc_core.display.templating import joined, part
+from lhc_core.display.templating import joined, part, vocabulary
 
 Heading = str | tuple[str, str]  # words, or words and a format
 
 
-@cache
-def _vocabulary() -> dict[str, dict[str, Any]]:
-    return yaml.safe_load((Path(__file__).with_name("templates") / "headings.yaml").read_text(encoding="utf-8"))
-
-
 def words(value: object) -> str:
     """A stored value as people read it: 'grave' is 'critical'."""
-    return _vocabulary()["values"].get(str(value), str(value).replace("_", " "))
+    return vocabulary("headings")["values"].get(str(value), str(value).replace("_", " "))
 
 
 def heading(column: object, headings: Mapping[str, Heading] | None = None) -> tuple[str, str]:
     """A column's heading and the name of its format."""
     name = " ".join(map(str, column)).strip() if isinstance(column, tuple) else str(column)
     spaced = name.replace("_", " ") if name.isidentifier() else name  # "arm my_model" holds a user's name
-    found = {**_vocabulary()["columns"], **(headings or {})}.get(name, spaced[:1].upper() + spaced[1:])
+    found = {**vocabulary("headings")["columns"], **(headings or {})}.get(name, spaced[:1].upper() + spaced[1:])
     return (found, "") if isinstance(found, str) else (found[0], found[1])
 
 

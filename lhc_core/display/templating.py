@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import yaml
 from markupsafe import Markup
 
 from lhc_core._util.text import counted, printable
@@ -46,6 +47,12 @@ def joined(*pieces: str) -> Markup:
 @cache
 def stylesheet() -> Markup:
     return Markup(re.sub(r"(?s)/\*.*?\*/|\n", "", (_FOLDER / "style.css").read_text(encoding="utf-8")))
+
+
+@cache
+def vocabulary(name: str) -> dict[str, Any]:
+    """`templates/<name>.yaml`."""
+    return yaml.safe_load((_FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def styled(body: str) -> str:

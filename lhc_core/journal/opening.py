@@ -85,9 +85,9 @@ class _Kernel:
         """Our warnings are sentences for the reader: neither red, nor headed by the path of a source file."""
         if not issubclass(category, LhcWarning):
             self._show_warning(message, category, *args, **kwargs)
-        elif in_notebook():
-            show.aside(part("box", str(message), "warning"), f"Warning: {message}", "warning")
-        else:
+            return
+        show.aside(part("box", str(message), "warning"), f"Warning: {message}", "warning")
+        if not in_notebook():
             print(f"Warning: {printable(message)}", file=sys.stderr)
 
     def _exit(self) -> None:

@@ -4,6 +4,7 @@ import base64
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -13,9 +14,10 @@ import nh3
 from markupsafe import Markup
 from nbformat import NotebookNode
 
+from lhc_core._util.text import counted
 from lhc_core.display import show
-from lhc_core.display.templating import part, render, stylesheet
-from lhc_core.journal import summary
+from lhc_core.display.templating import part, render, stylesheet, vocabulary
+from lhc_core.journal import notebooks, summary
 from lhc_core.store import entries
 from lhc_core.store.entries import REPORT, EntryRecord
 
@@ -32,22 +34,70 @@ class _Block(NamedTuple):
 
 
 def page(record: EntryRecord, notebook: NotebookNode | None, *, banners: Iterable[str] = ()) -> str:
-    """The notebook's prose and outputs, then the entry's record. `banners` come before all else."""
+    """The question, the note, the answer, the rest of the notebook, its terms, and the record. `banners` come first."""
     alerts = list(banners)
     if record["status"] != "complete":
         alerts.append(f"This run is not complete ({summary.status(record)}). {record['error'] or ''}")
-    shown_above = ("Error", "Answer", "Headline figures") if notebook is not None else ()
+    every = notebook.cells if notebook is not None else []
+    cells = list(_with_something_to_show(every))
+    question = list(_blocks(cells.pop(0))) if cells and cells[0].cell_type == "markdown" else []
+    body, log = _answer_first(cells)
+    shown_above = ("Note", *(("Error", "Answer", "Headline figures") if body else ()))
+    sections = {title: text for title, text in summary.sections(record).items() if title not in shown_above}
+    remarks = [f"It follows {link['entry']}." for link in record["refers_to"] if link["relation"] == "follows"]
+    if (skipped := sum(map(_was_not_run, every))) and record["status"] == "complete":
+        remarks.append(f"{counted(skipped, 'cell')} of the notebook did not run with these parameters.")
     filled = render(
         "report",
         policy=Markup(POLICY),
         stylesheet=stylesheet(),
         title=f"{record['name']}, {summary.when(record)} UTC",
         id=record["id"],
+        subject=summary.subject(record),
         banners=alerts,
-        blocks=[block for cell in (notebook.cells if notebook is not None else ()) for block in _blocks(cell)],
-        sections={title: text for title, text in summary.sections(record).items() if title not in shown_above},
+        question=question,
+        note=record["note"],
+        remarks=remarks,
+        body=body,
+        terms=_terms(" ".join(block.content for block in body if block.kind in ("prose", "html", "wrap"))),
+        sections=sections | ({"Log": log} if log else {}),
     )
     return f"{filled}\n"
+
+
+def _was_not_run(cell: NotebookNode) -> bool:
+    is_code = cell.cell_type == "code" and cell.source.strip() and not notebooks.holds_parameters(cell)
+    return bool(is_code and "injected-parameters" not in notebooks.tags(cell) and cell.execution_count is None)
+
+
+def _with_something_to_show(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
+    """Leaves out the cells that did not run, and prose that only leads to those or to a widget."""
+    for number, cell in enumerate(cells):
+        led_to = list(takewhile(lambda each: each.cell_type == "code", cells[number + 1 :]))
+        outputs = [output for each in led_to for output in each.outputs]
+        is_absent = any(map(_is_widget, outputs)) or any(map(_was_not_run, led_to))
+        leads_nowhere = number and cell.cell_type == "markdown" and is_absent and not any(map(_output, outputs))
+        if not (leads_nowhere or _was_not_run(cell)):
+            yield cell
+
+
+def _answer_first(cells: list[NotebookNode]) -> tuple[list[_Block], str]:
+    """The blocks, and what was printed on the way to the answer."""
+    first = next((n for n, cell in enumerate(cells) if "terminal" in notebooks.tags(cell) and cell.outputs), 0)
+    before = [block for cell in cells[:first] for block in _blocks(cell)]
+    log = "".join(block.content for block in before if block.kind == "wrap")
+    kept = [block for block in before if block.kind != "wrap"]
+    return [*kept, *(block for cell in cells[first:] for block in _blocks(cell))], log
+
+
+def _terms(html: str) -> dict[str, str]:
+    text = re.sub(r"<[^>]*>", " ", html)
+    known = vocabulary("terms")
+    return {term: meaning for term, (pattern, meaning) in known.items() if re.search(pattern, text, re.I | re.S)}
+
+
+def _is_widget(output: NotebookNode) -> bool:
+    return any(kind.startswith("application/vnd.jupyter.widget") for kind in output.get("data", ()))
 
 
 def show_link(folder: Path, record: EntryRecord, *, start: Path | None = None) -> None:
@@ -72,10 +122,8 @@ def _output(output: NotebookNode) -> _Block | None:
     if output.output_type == "stream":
         return _Block("wrap", output.text)
     data = output.data
-    if output.metadata.get(show.ASIDE) == "link":
+    if _is_widget(output) or output.metadata.get(show.ASIDE) == "link":
         return None
-    if any(kind.startswith("application/vnd.jupyter.widget") for kind in data):
-        return None  # blank without a kernel; each has a static view beside it
     if "text/html" in data:
         return _Block("html", _sanitised(data["text/html"]))
     for kind in ("image/png", "image/jpeg", "image/svg+xml"):  # an SVG is inert as an image

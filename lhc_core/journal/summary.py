@@ -19,6 +19,13 @@ def when(record: EntryRecord) -> str:
     return record["opened"][:19].replace("T", " ")
 
 
+def subject(record: EntryRecord) -> str:
+    """The study that an entry ran, or else the data that it read."""
+    named = [record["parameters"].get(name) for name in ("study", "runs")]
+    paths = next(filter(None, [*named, [item["path"] for item in record["evidence"][:1]]]), "")
+    return clip(", ".join(map(str, paths)) if isinstance(paths, list) else str(paths), 120)
+
+
 def headline(record: EntryRecord) -> str:
     """The entry's result in one line."""
     sentences = [_sentence(figure["result"]) for figure in record["figures"]]

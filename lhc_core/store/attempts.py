@@ -1,6 +1,7 @@
 """The one table that every analysis reads. A response and an episode are both an attempt by an arm at a task."""
 
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -81,6 +82,10 @@ class Attempts:
         sources: Any
         notes: Any
         original_names: Any
+
+    def _repr_html_(self) -> str:
+        """Looked up on first use, as a result's is."""
+        return import_module("lhc_core.display").html(self)
 
     def judged_by(self, judge: str | None) -> Self:
         """The same attempts, scored by another of their judges."""

@@ -16,6 +16,7 @@ from lhc_core import _moved
 
 REPO = Path(__file__).parents[2]
 MODULES = sorted((REPO / "lhc_core").rglob("*.py"))
+WORKFLOWS = [path for path in sorted(REPO.glob("notebooks/*.ipynb")) if path.stem != "start"]
 LAYERS = [
     {"_util", "_moved"},
     {"study", "tasks"},
@@ -101,7 +102,7 @@ def test_the_command_starts_without_heavy_imports():
     assert not {"pandas", "numpy", "openai", "pydantic", "papermill", "IPython"} & set(loaded)
 
 
-@pytest.mark.parametrize("path", sorted(REPO.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 def test_a_notebook_is_stored_without_outputs_and_opens_and_seals_its_entry(path):
     cells = [cell for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"]
     assert not any(cell["outputs"] for cell in cells)
