@@ -44,6 +44,8 @@ from .generation import sweep as sweep
 from .importers import load as load
 from .importers.episodes import load_episodes as load_episodes
 from .importers.exporting import export_scorecards as export_scorecards
+from .importers.files import Format as Format
+from .importers.formats import add_format as add_format
 from .journal import open_entry as open_entry
 from .judging import rejudge as rejudge
 from .judging.attribution import attribute as attribute

@@ -14,6 +14,7 @@ UNKNOWN = "(not recorded)"
 WEIGHTS = ("model", "revision", "adapter", "quantisation")
 SERVING = ("provider", "backend", "backend_version", "system_prefix", "sampling", "server")
 AGENT = ("scaffold", "scaffold_version", "protocol")  # like the weights, these are what an agent study compares
+HARNESS = ("harness", "benchmarks")  # another harness's own settings, and those that vary with the benchmark
 _STUDY_KEYS = ("temperature", "top_p", "max_tokens")
 # mlx-lm's server selects an adapter by this field of the request, which therefore names weights.
 _ADAPTER_IN_BODY = "sampling.extra_body.adapters"
@@ -39,9 +40,9 @@ def settings_table(run: Attempts, arms: Iterable[str]) -> pd.DataFrame:
     known = run.identities
     flat = {arm: dict(_flatten(known[arm])) for arm in arms}
     names: list[str] = []
-    for field in (*WEIGHTS, *SERVING):
+    for field in (*WEIGHTS, *SERVING, *HARNESS):
         inner = {name: None for values in flat.values() for name in values if name.startswith(f"{field}.")}
-        names += inner or [field]
+        names += inner or ([] if field in HARNESS else [field])
     names += [field for field in AGENT if any(field in values for values in flat.values())]
     columns = {arm: [values.get(name) or _absent(known[arm], name) for name in names] for arm, values in flat.items()}
     return pd.DataFrame(columns, index=names, dtype=object)
@@ -90,7 +91,7 @@ def _flatten(identity: Identity) -> Iterator[tuple[str, str]]:
         else:
             yield name, _text(value)
 
-    for field in (*WEIGHTS, *SERVING, *AGENT):
+    for field in (*WEIGHTS, *SERVING, *HARNESS, *AGENT):
         if field in identity:
             yield from walk(field, identity[field])
 
@@ -106,5 +107,5 @@ def _text(value: Any) -> str:
 def _absent(identity: Identity, name: str) -> str:
     """A key missing from a request that we recorded was not sent. Anywhere else, nothing is known of it."""
     field = name.partition(".")[0]
-    whole = field == "sampling" and field in identity and field not in identity.get("stated", ())
+    whole = field in ("sampling", "harness") and field in identity and field not in identity.get("stated", ())
     return "none" if whole else UNKNOWN

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -102,9 +102,13 @@ def find_header(text: str, *tests: Callable[[list[str]], object]) -> Header | No
     return next((header for test in tests for header in headers(text) if test(header.cells)), None)
 
 
-def read_table(text: str, header: Header, path: StrPath, *, strict: bool = True) -> Table:
+def column_name(cell: str) -> str:
+    return re.sub(r"[\W_]+", "_", cell.casefold()).strip("_")
+
+
+def read_table(text: str, header: Header, path: StrPath, *, strict: bool = True, names: Sequence[str] = ()) -> Table:
     """The rows under `header`. One with too many cells is an error if `strict`, and is otherwise listed as broken."""
-    names = [re.sub(r"[\W_]+", "_", cell.casefold()).strip("_") for cell in header.cells]
+    names = names or [column_name(cell) for cell in header.cells]
     below = islice(io.StringIO(text, newline=""), header.line, None)
     reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     table, line = Table(path, header, [name for name in names if name], [], [], {}), header.line + 1

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,17 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.workspace import shown, user_path
-from lhc_core.importers.fields import plain_value
-from lhc_core.importers.files import File, Format, Options, Records
-from lhc_core.importers.formats import format_of, suffixes
+from lhc_core.importers.fields import MISSHAPEN, named, plain_value
+from lhc_core.importers.files import SUMMARY, File, Format, Options, OtherKind, Records
+from lhc_core.importers.formats import GENERAL, format_of, json_records, suffixes
 from lhc_core.store.attempts import Attempts
 from lhc_core.store.jsonl import HEADER, is_run_folder
 from lhc_core.store.run import Identity, Source
 
-ACCEPTED = "Give a run folder, LHC scorecards, a table of scores (.csv, .tsv) or an agent's log."
+ACCEPTED = "Give a run folder, LHC scorecards, a table of scores (.csv, .xlsx, .parquet) or a harness's log."
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__", "__MACOSX")
 _ELSEWHERE = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet"), "Save it as CSV."),
+    **dict.fromkeys((".xls", ".ods", ".numbers"), "Save it as CSV or .xlsx."),
     **dict.fromkeys((".zip", ".tar", ".tgz"), "Unpack it, and give the folder."),
 }
 _PARTS_OF_A_RUN = (HEADER, "episodes.jsonl", "responses.jsonl")  # read alone, they would miss its retractions
@@ -69,12 +69,50 @@ def find(path: Path, *, deep: bool = True) -> Found:
     if not path.is_dir() and (file := File(path)).suffix in _ELSEWHERE and file.suffix not in suffixes():
         raise LhcError("is not a kind of file that can be read", file=file.label, remedy=_ELSEWHERE[file.suffix])
     found = []
-    for file in _search(path, deep) if path.is_dir() else [File(path)]:
+    files = list(_search(path, deep)) if path.is_dir() else [File(path)]
+    for file in (replace(file, alone=len(files) == 1) for file in files):
         if known := format_of(file):
             found.append((file, known))
         elif file.folder is None:
             raise LhcError(f"holds a run of kind {file.store.header['kind']!r}", file=file.label, remedy=ACCEPTED)
-    return found
+    return _with_summaries(found)
+
+
+def _summary(file: File, options: Options) -> Records:
+    raise OtherKind("is named like a summary", file=file.label, remedy="Name it too, if it holds results.")
+
+
+_SUMMARY = Format(records=_summary)
+
+
+def _with_summaries(found: Found) -> Found:
+    """Beside logs, a summary holds the same results again, or only their means."""
+    general = [(file, known) for file, known in found if known in GENERAL and file.folder]
+    summaries = {f.path for f, _ in general if SUMMARY.search(f.path.name) and not named("messages", f.outline or ())}
+    logs = (
+        known not in GENERAL or (known is json_records.FORMAT and named("task", file.outline or ()))
+        for file, known in found
+        if file.path not in summaries and known.records and not file.path.is_dir()
+    )
+    if not summaries or not any(logs):
+        return found
+    return [(file, _SUMMARY if file.path in summaries else known) for file, known in found]
+
+
+def gather(found: Found, options: Options) -> dict[Path, tuple[File, Format] | None]:
+    """How to read each file: alone, as the first of its run's files, or (None) not again."""
+    plan: dict[Path, tuple[File, Format] | None] = {}
+    for file, known in found:
+        if known.as_written(options):
+            options.notes.append(f"The output of {known.name} was read as plain records, as mapping= or columns= ask.")
+        plan.setdefault(file.path.resolve(), (file, json_records.FORMAT if known.as_written(options) else known))
+    for known in dict.fromkeys(pair[1] for pair in plan.values() if pair):
+        every = [pair for pair in plan.values() if pair and not pair[0].parts]
+        if known.gather and (own := [file for file, its in every if its is known]):
+            runs = list(known.gather(own, [file for file, _ in every]))
+            plan |= {part.path.resolve(): None for run in runs for part in run.parts}
+            plan |= {run.path.resolve(): (run, known) for run in runs}
+    return plan
 
 
 def _search(path: Path, deep: bool) -> Iterator[File]:
@@ -101,9 +139,17 @@ def open_file(file: File, known: Format, options: Options) -> Log:
         raise LhcError("holds judged responses", file=file.label, remedy="Give a table, or JSON records.")
     if file.path.is_dir():
         return Log(file.source(), file.path.resolve().name, known.records(file, options), known.arms(file))
-    name = file.unpacked.stem if file.suffix in suffixes() else file.unpacked.name
+    name = file.name if file.suffix in suffixes() else file.unpacked.name
     folder = file.folder and file.folder.resolve()
-    return Log(file.source(), name, known.records(file, options), known.arms(file), folder, known)
+    return Log(file.source(), name, _records(file, known, options), known.arms(file), folder, known)
+
+
+def _records(file: File, known: Format, options: Options) -> Records:
+    try:
+        yield from known.records(file, options) if known.records else ()
+    except (*MISSHAPEN, ValueError, RecursionError) as error:
+        problem = f"is not as {known.name} writes it ({type(error).__name__}: {error})"
+        raise LhcError(problem, file=file.label, remedy="Check the file, or read it with mapping=.") from error
 
 
 def open_one(source: Any, name: str, options: Options) -> Log:
@@ -111,7 +157,7 @@ def open_one(source: Any, name: str, options: Options) -> Log:
     if isinstance(source, str | os.PathLike):
         if not (found := find(user_path(source), deep=False)):
             raise LhcError("holds no table", file=shown(source), remedy="Name a file.")
-        return open_file(*found[0], options)
+        return open_file(*next(filter(None, gather(found[:1], options).values())), options)
     if isinstance(source, pd.DataFrame):
         if any(level is not None and level not in source.columns for level in source.index.names):
             source = source.reset_index()

@@ -30,7 +30,7 @@ ALIASES = {
     "trial": Aliases(("trial", "trial_id", "epoch", "repeat", "attempt"), ("rep", "run", "seed")),
     "success": Aliases(
         ("success", "passed", "resolved", "solved", "correct", "pass", "outcome", "reward", "score"),
-        ("accuracy", "acc"),
+        ("accuracy", "acc", "is_correct", "hit", "exact_match"),
     ),
     "score": Aliases(in_tables=("score", "reward", "accuracy", "acc", "correct", "success", "passed")),
     "gap": Aliases(in_tables=("gap", "gap_mode")),
@@ -38,6 +38,7 @@ ALIASES = {
     "judge": Aliases(in_tables=("judge", "judge_model")),
     **{name: Aliases(in_tables=(name,)) for name in ("category", "response", "correctness", "meta_awareness")},
     **{name: Aliases() for name in ("expected_actions", "checks", "state_changing")},  # a count stays a column
+    **{name: Aliases() for name in ("cost", "latency", "cached_tokens")},
     # In a log too, but only where the values do group the tasks: see `assembly.assign_clusters`.
     "cluster": Aliases(in_tables=("cluster", "cluster_id", "task_family", "task_template", "template", "template_id")),
     "messages": Aliases(("messages", "traj", "trajectory", "conversation")),
@@ -66,6 +67,8 @@ _TRUE = {"true", "t", "yes", "y", "pass", "passed", "success", "succeeded", "res
 _FALSE = {"false", "f", "no", "n", "fail", "failed", "failure", "unresolved", "unsolved", "incorrect"}
 _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "<na>"}
 _ABSENT = object()
+MISSHAPEN = (AttributeError, LookupError, TypeError)  # what a reader raises on JSON of another shape
+RAW = "raw_record"  # the key under which a format keeps what the log wrote, for `columns=` to reach
 
 
 class BadRecord(ValueError):
@@ -97,7 +100,7 @@ class Renamer:
 
     def __call__(self, raw: Mapping[Any, Any]) -> dict[str, Any]:
         keys = tuple(map(str, raw))
-        self.seen.update(dict.fromkeys(keys))
+        self.seen.update(dict.fromkeys(raw.get(RAW) or keys))
         record = dict(zip(keys, raw.values(), strict=True))
         given = {ours: _reach(record, theirs) for ours, theirs in self.columns.items()}
         given = {ours: value for ours, value in given.items() if value is not _ABSENT}
@@ -105,7 +108,7 @@ class Renamer:
         taken = frozenset(folded(self.columns[ours]) for ours in given)
         for ours, theirs in _plan(keys, frozenset(given), taken).items():
             given[ours] = record.pop(theirs)
-            if ours in ("success", "task") and folded(theirs) not in (ours, "taskid"):
+            if ours in ("success", "task") and RAW not in raw and folded(theirs) not in (ours, "taskid"):
                 self.guessed[ours] = theirs
         return {key: value for key, value in record.items() if key not in NAMES} | given
 
@@ -140,6 +143,8 @@ def _plan(keys: tuple[str, ...], settled: frozenset[str], taken: frozenset[str])
 
 
 def _reach(record: Any, path: str) -> Any:
+    if isinstance(record.get(RAW), dict) and (value := _reach(record[RAW], path)) is not _ABSENT:
+        return value
     if path in record:
         return record[path]
     if alike := [key for key in record if folded(key) == folded(path)]:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,6 +22,8 @@ from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity, Run, Source
 
 MAX_LINE = 256 << 20  # characters in one line of JSON Lines
+MAX_GROWTH = 100  # what is held whole may unpack to MAX_LINE, or to this many times its file's size
+SUMMARY = re.compile(r"summar(y|ies)|leaderboard|aggregate|(?<![a-z])(stats|totals|manifest|config)(?![a-z])", re.I)
 _BLOCK = 1 << 20
 _BETWEEN = re.compile(r"[\s,]*")
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)\Z", re.IGNORECASE)
@@ -45,6 +48,7 @@ class Options:
     mapped: bool = False  # the user's function will read the records
     joined: bool = False  # they will be matched with another table's, so their keys must stay as written
     notes: list[str] = field(default_factory=list)  # a format adds what the user should know
+    scorers: dict[str, None] = field(default_factory=dict)  # the values of `scorer` that any file has offered
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,35 @@ class File:
 
     path: Path
     folder: Path | None = None  # that the user named, if this was found in it
+    alone: bool = True  # no other file was found with it
+    parts: tuple["File", ...] = ()  # if `Format.gather` made it stand for a run: all the files to read
+    run: Path | None = None  # and the file or folder after which that run is named
 
     @cached_property
     def label(self) -> str:
-        return shown(self.path)
+        """Deep in a folder outside the workspace, many files have one name, so the way to it is kept."""
+        label = shown(path := self.run or self.path)
+        if "/" not in label and self.folder and self.folder in path.parent.parents:
+            return path.relative_to(self.folder).as_posix()
+        return label
+
+    @property
+    def name(self) -> str:
+        """Of the arm, for records that name none."""
+        path = self.run or self.path
+        return path.resolve().name if path.is_dir() else File(path).unpacked.stem
+
+    @property
+    def limit(self) -> int:
+        return max(MAX_LINE, MAX_GROWTH * self.size)
+
+    def too_large(self) -> LhcError:
+        return LhcError(f"unpacks to more than {self.limit >> 20:,} MiB", file=self.label, remedy="Split it.")
+
+    def beside(self, pattern: str, up: int = 0) -> list["File"]:
+        """The files that match a glob pattern, from its own folder or from one that is `up` levels above."""
+        folder = Path(os.path.normpath(self.path.absolute().parent.joinpath(*[".."] * up))) if up else self.path.parent
+        return [File(path, self.folder) for path in sorted(folder.glob(pattern)) if path.is_file()]
 
     @cached_property
     def size(self) -> int:
@@ -78,7 +107,7 @@ class File:
     def source(self) -> Source:
         if self.path.is_dir():
             return source_of(self.store)
-        files = {self.path.resolve(): self.size}
+        files = {file.path.resolve(): file.size for file in (self, *self.parts)}
         return Source(self.label, "log", self.path.resolve(), None, files, retractions=retractions.concerning(files))
 
     @cached_property
@@ -97,9 +126,36 @@ class File:
                 return {key: set(value) if isinstance(value, dict) else set() for key, value in first.items()}
         return None
 
-    def text(self) -> str:
+    @property
+    def keys(self) -> set[str]:
+        """Those of its first JSON object."""
+        return set((self.head.startswith(("{", "[")) and self.outline) or ())
+
+    def has(self, *keys: str) -> bool:
+        """Whether its first JSON object has all these keys. `a.b` is a key inside `a`."""
+        outline = (self.keys and self.outline) or {}
+        paths = (key.partition(".") for key in keys)
+        return all(outer in outline and (not inner or inner in outline[outer]) for outer, _, inner in paths)
+
+    def content(self) -> bytes:
+        blocks: list[bytes] = []
         with open_bytes(self.path, self.label, self.size) as data:
-            return decode(data.read(), self.label)
+            while block := data.read(_BLOCK):
+                blocks.append(block)
+                if len(blocks) * _BLOCK > self.limit:
+                    raise self.too_large()
+        return b"".join(blocks)
+
+    def text(self) -> str:
+        return decode(self.content(), self.label)
+
+    def value(self) -> Record:
+        """The one JSON object that it holds."""
+        where, value = next(self.values(), ("", None))
+        if not isinstance(value, dict):
+            problem = str(value) if isinstance(value, BadRecord) else "does not hold a JSON object"
+            raise LhcError(problem, file=self.label, field=where, remedy="Copy it again, or move it away.")
+        return value
 
     def values(self) -> Iterator[tuple[str, Any]]:
         """The records of JSON Lines, the items of a JSON array, or one JSON object. They are streamed."""
@@ -109,7 +165,7 @@ class File:
             # Among many objects, a second line that opens one at its margin tells lines from a spread-out object.
             by_line = any(line.startswith("{") for line in others[:1]) or self.suffix in (".jsonl", ".ndjson")
             if first.lstrip().startswith("[") or first.strip() == "{" or not by_line:
-                yield from _values(head, text, self.label)
+                yield from _values(head, text, self)
             else:
                 rest = iter(lambda: text.readline(MAX_LINE), "")
                 yield from _lines(chain(io.StringIO(head + next(rest, "")), rest), self.label)
@@ -117,7 +173,13 @@ class File:
 
 @dataclass(frozen=True)
 class Format:
-    """One way to store results. It gives `records` (agent episodes), `runs` (judged responses), or either."""
+    """One way to store results. It gives `records` (agent episodes), `runs` (judged responses), or either.
+
+    >>> def records(file, options):
+    ...     for where, row in file.values():
+    ...         yield where, {"task": row["ticket"], "success": row["verdict"] == "good"}
+    >>> lhc.add_format(lhc.Format((".jsonl",), lambda file: file.has("ticket", "verdict"), records))
+    """
 
     suffixes: tuple[str, ...] = ()  # by which its files are picked out of a folder
     recognises: Callable[[File], bool] = lambda file: False
@@ -126,6 +188,11 @@ class Format:
     convert: Callable[[Record], Record] | None = None  # sees each record of any source, and rewrites its own
     runs: Callable[[Sequence[File]], list[Run]] | None = None
     by_folder: bool = False  # `runs` is given a folder's files together, and not one by one
+    # From its own files, and all that are being loaded, a `File` with `parts` for each run that spans several.
+    gather: Callable[[Sequence[File], Sequence[File]], Iterable[File]] | None = None
+    # Whether these options ask for the records as they are written, which `json_records` then gives.
+    as_written: Callable[[Options], bool] = lambda options: False
+    name: str = "this format"  # in messages
 
 
 def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
@@ -146,7 +213,7 @@ def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
         yield f"line {number}", value
 
 
-def _values(buffer: str, text: IO[str], label: str) -> Iterator[tuple[str, Any]]:
+def _values(buffer: str, text: IO[str], file: File) -> Iterator[tuple[str, Any]]:
     """The items of one array, or objects that follow one another, without holding the whole file."""
     decode = json.JSONDecoder().raw_decode
     in_array = buffer.lstrip().startswith("[")
@@ -164,6 +231,8 @@ def _values(buffer: str, text: IO[str], label: str) -> Iterator[tuple[str, Any]]
         except UnicodeError:
             value = BadRecord("is not UTF-8 text")
         except (ValueError, RecursionError) as error:
+            if len(buffer) - start >= file.limit:
+                raise file.too_large() from None
             if more := text.read(max(_BLOCK, len(buffer) - start)):
                 buffer, start, end = buffer[start:] + more, 0, 0
                 continue
@@ -172,7 +241,7 @@ def _values(buffer: str, text: IO[str], label: str) -> Iterator[tuple[str, Any]]
             line += buffer.count("\n", start, getattr(error, "pos", start))
             raise LhcError(
                 f"is not valid JSON, or is cut short ({getattr(error, 'msg', 'too deep or too large')})",
-                file=label,
+                file=file.label,
                 field=f"line {line}",
                 remedy="Fix that line. In JSON Lines, a bad record costs only itself.",
             ) from None

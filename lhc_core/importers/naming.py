@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
-from itertools import combinations
 from typing import Any
 
+from lhc_core.importers import settings
 from lhc_core.importers.assembly import assign_clusters, lookalikes
 from lhc_core.importers.files import Alert
 from lhc_core.importers.pooling import Part, pool_arms
+from lhc_core.importers.settings import ORIGIN, SETTINGS
 from lhc_core.store.jsonl import Record
 
-ORIGIN = "\1"  # the key under which a row carries its arm's identity and its name before any earlier merge
 _RUN_TWICE = "they were run more than once. If the conditions were the same, pool=True makes them further trials"
 
 
@@ -35,6 +35,8 @@ def name_episodes(
                     if column == "level":  # one task at several levels: they are not independent
                         row.setdefault("base_task", row["task"])
                     row["task"] = f"{row['task']} ({column} {row[column]})"
+    _pair_by_content(rows, notes)
+    settings.settle(rows, notes, pool=pool)
     notes += lookalikes(rows, ("arm", "task", "domain"))
     rows = _latest(rows, notes)
     assign_clusters(rows, notes)
@@ -57,13 +59,42 @@ def _ambiguous(rows: list[Record], name: str, column: str) -> dict[str, None]:
     return {key: None for key, n in counts.items() if n > 1}
 
 
+def _pair_by_content(rows: list[Record], notes: list[str]) -> None:
+    """Where runs give one id to different tasks, as shuffling does, a task takes the id that the first run gave it."""
+    runs: dict[object, dict[object, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for row in rows:
+        if row["task"] is not None and isinstance(row.get("task_hash"), str):
+            runs[row["domain"]][row["source"], row["arm"]][row["task"]] = row["task_hash"]
+    renamed: dict[tuple[object, str], str] = {}
+    for own in runs.values():
+        known: dict[str, str] = {}  # the content that each id stands for
+        for run, tasks in own.items():
+            names = {}
+            if any(known.get(task, content) != content for task, content in tasks.items()):
+                free = defaultdict(list)
+                for task, content in reversed(known.items()):
+                    free[content] += [task] if tasks.get(task) != content else []
+                others = [task for task, content in tasks.items() if known.get(task) != content]
+                names = {task: free[tasks[task]].pop() for task in others if free[tasks[task]]}
+                if names:  # otherwise the tasks were edited, which the audit reports
+                    names |= {t: f"{t} ({tasks[t][:6]})" for t in others if t in known and t not in names}
+            known = known | {names.get(t, t): content for t, content in tasks.items() if names.get(t, t) not in known}
+            renamed |= {(run, task): name for task, name in names.items()}
+    for row in rows if renamed else ():
+        if name := renamed.get(((row["source"], row["arm"]), row["task"])):
+            row["logged_task"], row["task"] = row["task"], name
+    if renamed:
+        text = f"The runs give the same ids to different tasks, so {len(renamed):,} tasks are matched by their content"
+        notes.append(Alert(f"{text}. The column logged_task keeps their own ids."))
+
+
 def _latest(rows: list[Record], notes: list[str]) -> list[Record]:
     """Within one source, a later record of the same episode replaces the earlier."""
     kept: dict[object, Record] = {}
     replaced: Counter[str] = Counter()
     for number, row in enumerate(rows):
         if row["task"] is not None and row["trial"] is not None:
-            key: object = (row["source"], row["arm"], row["task"], row.get("gap"), row["trial"])
+            key: object = (row["source"], row["arm"], row["task"], row.get("gap"), row["trial"], row.get(SETTINGS))
         else:  # an `id` may be the task's and not the episode's, so it never makes two records one
             key = number
         if key in kept and kept[key]["status"] == "ok":
@@ -88,18 +119,29 @@ def _pools(rows: list[Record], pool: bool, facts: Mapping[str, Any], notes: list
             parts[row["arm"]][row["source"]] = Part(row["arm"], original or row["arm"], row["source"], identity, [])
         parts[row["arm"]][row["source"]].rows.append(row)
 
+    flats = {part: settings.flat(part.identity) for own in parts.values() for part in own.values()}
+    kinds = {part: tuple(sorted(flat.items())) for part, flat in flats.items()}
+
     @cache
-    def reason(arm: str) -> str | None:
-        """It holds for all of an arm's sources, since a shard does not say which run it belongs to."""
-        own = parts[arm].values()
-        if any(a.identity != b.identity for a, b in combinations(own, 2)):
-            return "they differ in what is known of their settings"
+    def conflict(first: tuple[Any, ...], second: tuple[Any, ...]) -> str | None:
+        return settings.conflict(dict(first), dict(second))
+
+    @cache
+    def repeated(arm: str, kind: tuple[Any, ...]) -> str | None:
+        """It holds for all the sources with these settings, since a shard does not say which run it belongs to."""
+        own = [part for part in parts[arm].values() if not conflict(kind, kinds[part])]
         cells = [{(r["task"], r.get("gap"), r["trial"]) for r in part.rows if r["task"] is not None} for part in own]
         return _RUN_TWICE if len(set().union(*cells)) < sum(map(len, cells)) else None
 
-    every = [part for own in parts.values() for part in own.values()]
-    pools = pool_arms(every, lambda first, second: None if pool else reason(first.arm), facts, notes)
+    def why_apart(a: Part, b: Part) -> str | None:
+        return None if pool else conflict(kinds[a], kinds[b]) or repeated(a.arm, kinds[a]) or repeated(b.arm, kinds[b])
+
+    pools = pool_arms(list(flats), why_apart, facts, notes)
     for name, own in pools.items():
+        if len({kinds[part] for part in own}) > 1:
+            identity = settings.union([settings.flat(part.identity) for part in own], name, notes)
+            for part in own:
+                part.identity = identity
         for row in (row for part in own for row in part.rows):
             row["arm"] = name
     return pools

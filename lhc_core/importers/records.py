@@ -1,22 +1,24 @@
 """The one record reader: a record of any format is checked, and split into its row, trajectory and tool calls."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
-from lhc_core.importers import fields
+from lhc_core.importers import fields, settings
 from lhc_core.importers.discovery import Log
 from lhc_core.importers.evidence import read_evidence
 from lhc_core.importers.fields import BadRecord
 from lhc_core.importers.files import Options, OtherKind
 from lhc_core.importers.formats import FORMATS
 from lhc_core.importers.messages import normalise, text_of
+from lhc_core.importers.usage import spent
 from lhc_core.stats.detectors import call_key
 from lhc_core.store.episodes import FORMAT_VERSION, OUTCOME_COLUMNS, Call, Trajectory, TrajectoryStore
 from lhc_core.store.jsonl import Record
+from lhc_core.store.run import Identity
 
 STORED = "\0"  # the key under which a row carries its calls and its place in the trajectory store
 _TEXTS = ("arm", "task", "episode", "domain", "family", "bucket", "model", "scaffold", "stop_reason")
@@ -30,10 +32,11 @@ class _NotAnEpisode(BadRecord):
 @dataclass
 class Reader:
     rename: fields.Renamer
-    mapping: Callable[[Any], Mapping[str, Any] | None] | None
+    mapping: Callable[[Any], Any] | None
     strict: bool
     join: Callable[[Record], Record] | None = None
     shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
+    judges: dict[str, Identity] = field(default_factory=dict)  # those that records describe
 
     def read(self, log: Log, options: Options) -> tuple[list[Record], list[Record]]:
         """The rows of a log, and its problems."""
@@ -42,10 +45,9 @@ class Reader:
         for where, raw in log.records:
             first = first or (list(raw) if isinstance(raw, dict) else None)
             try:
-                if (row := self._row(raw, options, log.name)) is None:
-                    left_out += 1
-                else:
-                    rows.append(row | {"source": label})
+                records = self._mapped(raw)
+                rows += [self._row(record, options, log.name) | {"source": label} for record in records]
+                left_out += not records
             except (BadRecord, RecursionError) as error:
                 if self.strict:
                     raise LhcError(str(error), file=label, field=where, remedy="Fix it, or drop strict=.") from None
@@ -56,6 +58,11 @@ class Reader:
             has = f" (its fields: {', '.join(map(str, first[:20]))})" if first else ""
             remedy = "Name the outcome, like columns={'success': 'solved_ok'}, or give a mapping function."
             raise OtherKind(f"holds no episode{has}", file=label, remedy=remedy if bad else "Check the path.")
+        telling = [
+            name for ours in ("task", "episode", "messages") for name in fields.named(ours, map(str, first or ()))
+        ]
+        if log.folder and bad and first and not (telling or options.columns or options.mapped):  # a file of means
+            raise OtherKind(f"has no task ids, and {bad[0][1]}", file=label, remedy="Name the file, not its folder.")
         _refuse_bias(bad, len(rows), label)
         if order := {name: n for n, name in enumerate(log.arms)}:  # our own runs store episodes as they end
             rows.sort(key=lambda row: (order.get(row["arm"], len(order)), row["task"] or "", row["trial"] or 0))
@@ -65,20 +72,31 @@ class Reader:
             raise LhcError("has no effect: every record names its arm", file=label, field="arm", remedy="Remove it.")
         return rows, [{"source": label, "where": where, "problem": str(error)} for where, error in bad]
 
-    def _row(self, raw: Any, options: Options, fallback: str) -> Record | None:
+    def _mapped(self, raw: Any) -> list[Any]:
         if isinstance(raw, BadRecord):
             raise raw
-        if self.mapping:
-            try:
-                if (raw := fields.plain_value(self.mapping(raw))) is None:
-                    return None
-            except Exception as error:
-                raise BadRecord(f"made the mapping function raise {type(error).__name__}: {error}") from None
+        if not self.mapping:
+            return [raw]
+        try:
+            made = self.mapping(raw)
+            records = list(made) if isinstance(made, list | tuple | Iterator) else [made]
+            return [record for record in fields.plain_value(records) if record is not None]
+        except Exception as error:
+            raise BadRecord(f"made the mapping function raise {type(error).__name__}: {error}") from None
+
+    def _row(self, raw: Any, options: Options, fallback: str) -> Record:
         if not isinstance(raw, dict):
             raise BadRecord(f"is {type(raw).__name__}, not an object")
         for known in FORMATS:
-            raw = known.convert(raw) if known.convert else raw
+            try:
+                raw = known.convert(raw) if known.convert and fields.RAW not in raw else raw
+            except fields.MISSHAPEN as error:
+                raise BadRecord(f"is not as {known.name} writes it ({type(error).__name__}: {error})") from None
         record = self.rename(raw)
+        if fields.RAW in raw and "task" in options.columns:  # the user's ids say which tasks are the same
+            record.pop("task_hash", None)
+        if fields.RAW in raw and "success" in options.columns:
+            record = {key: value for key, value in record.items() if key not in ("judge", "checks", "reason")}
         arm = fields.text(record.get("arm"), "arm") or options.arm
         record["arm"] = arm or fields.text(record.get("model"), "model") or fallback
         if self.join:
@@ -87,11 +105,14 @@ class Reader:
         if trajectory:
             counts, calls = read_calls(trajectory)
             row |= {**counts, STORED: (calls, self.shelf.put(trajectory))}
+            row |= spent(record) if row["prompt_tokens"] is None and row["completion_tokens"] is None else {}
         elif "success" not in record and row["status"] != "error":
             raise _NotAnEpisode("has neither an outcome nor messages")
         elif row["status"] == "unscored" and "task" in record and row["task"] is None and row["episode"] is None:
             raise BadRecord("has no task and no outcome, like a total or a remark")
-        return row
+        if isinstance(identity := record.get("judge_settings"), dict) and row.get("judge"):
+            self.judges[row["judge"]] = identity
+        return row | settings.recorded(record)
 
 
 def _refuse_bias(bad: list[tuple[str, Exception]], read: int, label: str) -> None:
@@ -127,6 +148,7 @@ def read_row(record: Record, threshold: float | None) -> Record:
         for key, value in record.items()
         if key not in fields.NAMES and key not in OUTCOME_COLUMNS and isinstance(value, str | int | float)
     }
+    row.pop("first_own_step", None)
     row |= {name: fields.text(record.get(name), name) for name in _TEXTS}
     row |= {name: fields.whole(record.get(name), name) for name in _WHOLES}
     for name in ("steps", "tool_calls"):
@@ -169,6 +191,7 @@ def read_trajectory(record: Record) -> Trajectory | None:
         disturbances=_events(record, "disturbances"),
         logged_mistakes=_events(record, "logged_mistakes"),
         expected=text_of(record.get("expected")) or None,
+        first_own_step=step if isinstance(step := record.get("first_own_step"), int) and step > 0 else 1,
         **read_evidence(record),
     )
 

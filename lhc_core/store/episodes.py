@@ -24,6 +24,7 @@ from lhc_core.tasks.schema import Message
 
 KIND = "episodes"  # of a run folder, and the name of its table
 FORMAT_VERSION = 1  # of a record
+PROGRAM = {"backend": "program"}  # the identity of a judge that is code: exact match, tests, an environment's reward
 
 # Every other scalar field of a record follows these, as a column of its own.
 OUTCOME_COLUMNS: dict[str, Any] = {
@@ -58,7 +59,10 @@ STEPS_WARNING = (
     "Length here is what the agent spent, which failure itself changes: an agent that flails runs long, and one that "
     "gives up stops short. A decay over it is not evidence that long tasks are harder."
 )
-_SPENT = ("steps", "tool_calls", "turns", "prompt_tokens", "completion_tokens", "tokens", "seconds", "steps_taken")
+_SPENT = (
+    *("steps", "steps_taken", "tool_calls", "turns", "seconds", "latency", "cost"),
+    *("tokens", "prompt_tokens", "completion_tokens", "cached_tokens"),
+)
 
 _TEXTS = (
     "gap",
@@ -172,6 +176,7 @@ class Episodes(Attempts):
     places: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
     original_names: Mapping[str, str] = field(default_factory=dict)  # of the arms that loading had to rename
+    scorers: Mapping[str, Identity] = field(default_factory=dict)  # the judges that the logs describe: see `judges`
     trial_offset: int = 0  # 1 for a table whose trials count from 0: in `attempts` they count from 1, as in a `Run`
 
     def __len__(self) -> int:
@@ -189,8 +194,9 @@ class Episodes(Attempts):
 
     @cached_property
     def judges(self) -> Mapping[str, Identity]:
-        names = self.attempts["judge"].unique()
-        return {name: {} if name == UNRECORDED_JUDGE else {"model": name} for name in names}
+        """A model grader's identity has `model`, a program's is PROGRAM, and one that is not known is empty."""
+        known: dict[str, Identity] = {UNRECORDED_JUDGE: {}, ENVIRONMENT: PROGRAM, **self.scorers}
+        return {name: known.get(name, {"model": name}) for name in self.attempts["judge"].unique()}
 
     @cached_property
     def missing(self) -> pd.DataFrame:
@@ -315,6 +321,7 @@ def as_episodes(data: Episodes | Run) -> Episodes:
         places=places,
         shelf=shelf,
         original_names=data.original_names,
+        scorers=data.judges,
     )
 
 

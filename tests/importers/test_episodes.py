@@ -134,7 +134,8 @@ def test_a_bad_item_of_an_array_is_named_by_its_line():
         ("mostly-bad.jsonl", b'{"success": true}\n{\n{\n', "2 of 3 records cannot be read"),
         ("newer.jsonl", b'{"success": true, "format_version": 2}', "line 1: has format_version 2"),
         ("card.json", b'{"task_scores": []}', "holds no results"),
-        ("book.xlsx", b"PK\x03\x04", "Save it as CSV"),
+        ("book.xlsx", b"PK\x03\x04", "cannot be read as a workbook"),
+        ("book.ods", b"PK\x03\x04", "Save it as CSV"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -163,10 +163,12 @@ def test_a_folder_with_scores_and_logs_is_a_run_that_names_the_logs():
     assert (column(run, "task"), "out/log.jsonl" in run.notes[0]) == (["x"], True)
 
 
-def test_a_folder_that_holds_logs_is_not_searched_further():
+def test_logs_are_found_at_any_depth_but_an_earlier_run_further_down_is_named_and_left():
     write_lines("logs/new.jsonl", trials("t", "1"))
-    write_lines("logs/old/old.jsonl", trials("u", "0"))
-    assert column(lhc.load_episodes("logs"), "task") == ["t"]
+    write_lines("logs/more/other.jsonl", trials("u", "0"))
+    write_lines("logs/old/old.jsonl", trials("t", "0"))
+    with pytest.warns(lhc.LhcWarning, match="logs/old/old.jsonl was passed over: it repeats"):
+        assert column(lhc.load_episodes("logs"), "id") == ["a/t/1", "a/u/1"]
 
 
 @LOADERS

@@ -72,7 +72,6 @@ def test_one_value_settles_the_decimal_mark_of_its_column():
         (PLAIN + "Total,,,1.75\n", "line 5, task: is blank"),
         (PLAIN.replace("tuned", '"tuned'), "line 4: has broken quoting"),
         ('arm,task,score,response\na,1,1,"two\nlines"\na,2,x,\n', "line 4, score"),
-        ("task,base,tuned\n1,0,1\n", "no column for arm or score.*not one column per arm"),
         ("arm,task,reward,accuracy\na,1,1,0\n", "'reward' and 'accuracy' could each be the score"),
         ("arm,task,score,Score\na,1,1,0\n", "could each be the score"),
         ("arm,model,task,score\na,x,1,1\na,y,2,1\n", "line 3, model"),
@@ -92,7 +91,7 @@ def test_excels_csv_on_windows():
 
 def test_other_formats_say_what_to_do():
     with pytest.raises(lhc.LhcError, match="Save it as CSV"):
-        load("PK", "scores.xlsx")
+        load("PK", "scores.xls")
 
 
 def test_names_that_look_alike_are_pointed_out():

@@ -1,19 +1,21 @@
-"""A CSV or TSV table from any harness: a row per arm, task and trial.
+"""A table from any harness (CSV, TSV, a workbook's sheet or Parquet): a row per arm, task and trial.
 
 `_places` and `_values` settle what each row means. A run and episodes are both made from that, so they agree.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
-from lhc_core.importers import fields
+from lhc_core.importers import fields, settings, sheets, wide
 from lhc_core.importers.assembly import assign_clusters, lookalikes, name_lengths, runs_from_rows
 from lhc_core.importers.delimited import Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
@@ -27,12 +29,35 @@ _REQUIRED = {"arm": "arm", "task": "task", "score": "success"}  # in a table of 
 _NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
 _TEXTS = ("gap", "category", "judge", "response", "cluster")
 _NO_REPLY = re.compile(r"(read|connect|request)?(timeout|timedout)(error)?|overloaded|(http)?(408|429|5\d\d)")
+_LETTERS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}  # Inspect's grades
 
 Places = dict[str, str]  # by field, its column
 
 
 def _absent(cells: list[str]) -> list[str]:
-    return [name for name, field in _REQUIRED.items() if not named(field, cells)]
+    absent = [name for name, field in _REQUIRED.items() if not named(field, cells)]
+    return [name for name in absent if name != "task" or not _numbered_questions(cells)]
+
+
+def _numbered_questions(cells: list[str]) -> list[str]:
+    """The columns of a number and of a question. Without a question, the number may only be the row's."""
+    have = {folded(cell): cell for cell in cells}
+    found = [[have[n] for n in names if n in have] for names in (("index", "idx", "id"), ("question", "prompt"))]
+    return [own[0] for own in found] if all(found) and not named("task", cells) else []
+
+
+def _with_tasks(table: Table, options: Options) -> Table:
+    """Where no column is named for the task: the question's number, or the sample's id within its benchmark."""
+    if "task" in options.columns or options.mapped or options.joined:
+        return table
+    if pair := _numbered_questions(table.columns):
+        rows = [row | {"task": row[pair[0]], "task_hash": digest(row[pair[1]])[:12]} for row in table.rows]
+        rows = [{"response": row["prediction"], **row} if "prediction" in row else row for row in rows]
+    elif named("task", table.columns) == ["task_name"] and {"id", "epoch"} <= set(table.columns):  # as Inspect exports
+        rows = [{"category": row["task_name"], **row, "task": f"{row['task_name']}/{row['id']}"} for row in table.rows]
+    else:
+        return table
+    return replace(table, rows=rows, columns=list(rows[0]))
 
 
 def _places(table: Table, options: Options) -> Places:
@@ -89,7 +114,18 @@ def _trials(labels: list[str]) -> list[int | None]:
 
 
 def _outcomes(table: Table, column: str) -> list[Any]:
-    return [value if (said := fields.truth(value)) is None else float(said) for value in table.numbers(column)]
+    values = [_unwrapped(value) for value in table.numbers(column)]
+    words = {value for value in values if isinstance(value, str)}
+    grades = _LETTERS if words <= _LETTERS.keys() and words & {"C", "I"} else {}
+    return [grades.get(value, value) if (said := fields.truth(value)) is None else float(said) for value in values]
+
+
+def _unwrapped(value: Any) -> Any:
+    """A score may be kept whole, as the JSON of its value and its explanation."""
+    with suppress(ValueError, RecursionError, *fields.MISSHAPEN):
+        if value.startswith("{") and isinstance(inner := json.loads(value)["value"], str | int | float):
+            return inner if isinstance(inner, str) else float(inner)
+    return value
 
 
 def _totals(rows: list[Record]) -> list[int]:
@@ -119,35 +155,55 @@ def _totals(rows: list[Record]) -> list[int]:
     return [index for label, found in suspects.items() if proven(label, found) for index in found]
 
 
-def _records(file: File, options: Options) -> Records:
-    """Each row with its line. The user's mapping function gets the cells as they are written."""
-    text = file.text()
+def records(file: File, options: Options) -> Records:
+    """Each row with its line. Where several sheets hold results, a sheet is the arm of the rows that name none."""
+    if file.suffix in sheets.PARQUET and (options.mapped or sheets.is_nested(file)):
+        yield from ((f"row {n}", row) for n, row in enumerate(sheets.parquet_rows(file), 1))
+        return
+    tables = sheets.each(file, lambda text, label: _table(text, label, file, options), options.notes)
+    for sheet, table in tables.items():
+        rows = table.rows if options.mapped else (_typed if options.joined else _episodes)(table, options)
+        broken = [(line, BadRecord(problem)) for line, problem in table.broken.items()]
+        nameless = len(tables) > 1 and not named("arm", table.columns) and "arm" not in options.columns
+        for line, row in sorted([*zip(table.lines, rows, strict=True), *broken], key=lambda pair: pair[0]):
+            where = f"{sheet}, line {line}" if len(tables) > 1 else f"line {line}"
+            yield where, {"model": sheet, **row} if nameless and isinstance(row, dict) else row
+
+
+def _wide(text: str, label: str, file: File, options: Options) -> Table | None:
+    """Beside other files, a table of this shape is usually their summary."""
+    asked = options.mapped or options.joined or options.columns.keys() - {"task"}
+    return None if asked or not file.alone else wide.melted(text, label, options.columns.get("task"), options.notes)
+
+
+def _table(text: str, label: str, file: File, options: Options) -> Table:
+    """The user's mapping function gets the cells as they are written."""
+    if table := _wide(text, label, file, options):
+        return table
     names = {folded(name) for names in (*NAMES.values(), options.columns.values()) for name in names}
 
     def known(cells: list[str]) -> bool:
         return options.mapped or any(folded(cell) in names or named("success", [cell]) for cell in cells)
 
-    def wide(cells: list[str]) -> bool:
+    def several(cells: list[str]) -> bool:
         return sum(bool(folded(cell)) for cell in cells) > 1
 
-    alone = [] if find_header(text, wide) else [known]
-    header = find_header(text, lambda cells: not _absent(cells), lambda cells: wide(cells) and known(cells), *alone)
+    alone = [] if find_header(text, several) else [known]
+    header = find_header(text, lambda cells: not _absent(cells), lambda cells: several(cells) and known(cells), *alone)
     if header is None and text.strip():
         problem = f"is not JSON, nor a table with a column that we know (it starts {text.strip()[:100]!r})"
         remedy = "Name its columns, like columns={'task': 'ticket', 'success': 'solved_ok'}."
-        raise OtherKind(problem, file=file.label, remedy=remedy)
+        raise OtherKind(problem, file=label, remedy=remedy)
     if header is None:
-        raise OtherKind("is empty", file=file.label, remedy="Check the path.")
-    table = read_table(text, header, file.label, strict=False)
-    rows = table.rows if options.mapped else (_typed if options.joined else _episodes)(table, options)
-    broken = {line: BadRecord(problem) for line, problem in table.broken.items()}
-    for line, row in sorted((dict(zip(table.lines, rows, strict=True)) | broken).items()):
-        yield f"line {line}", row
+        raise OtherKind("is empty", file=label, remedy="Check the path.")
+    return _with_tasks(read_table(text, header, label, strict=False), options)
 
 
 def _meanings(options: Options) -> dict[str, str]:
     """By folded header, the field that the record reader will take it for."""
-    meanings = {folded(name): field for field in _TEXTS for name in ALIASES[field].in_tables}
+    meanings = {folded(name): field for field in _TEXTS for name in ALIASES[field].in_tables} | {
+        "taskhash": "task_hash"
+    }
     meanings |= {folded(name): field for field, names in NAMES.items() for name in names}
     return meanings | {folded(name): field for field, name in options.columns.items()}
 
@@ -193,12 +249,24 @@ def _episodes(table: Table, options: Options) -> list[Any]:
 def _runs(files: Sequence[File]) -> list[Run]:
     """A table of scores as a run. A table that only `load_episodes` can read gives none."""
     (file,) = files
-    text = file.text()
-    if not (header := find_header(text, lambda cells: not _absent(cells))):
-        if find_header(text, lambda cells: _absent(cells) == ["arm"] or named("messages", cells)):
-            return []
-        raise _no_header(text, file)
-    table = read_table(text, header, file.path)
+    notes: list[str] = []
+    if file.suffix in sheets.PARQUET and sheets.is_nested(file):
+        return []
+    tables = sheets.each(file, lambda text, label: _score_table(text, label, file, notes), notes)
+    return [run for table in tables.values() for run in _run(table, file, notes)] if all(tables.values()) else []
+
+
+def _score_table(text: str, label: str, file: File, notes: list[str]) -> Table | None:
+    if header := find_header(text, lambda cells: not _absent(cells)):
+        return _with_tasks(read_table(text, header, label), Options())
+    if find_header(text, lambda cells: _absent(cells) == ["arm"] or named("messages", cells)):
+        return None
+    if table := _wide(text, label, file, Options(notes=notes)):
+        return table
+    raise _no_header(text, label)
+
+
+def _run(table: Table, file: File, said: list[str]) -> list[Run]:
     places = _places(table, Options())
     _refuse_rivals(table, places)
     values = _values(table, places)
@@ -206,12 +274,14 @@ def _runs(files: Sequence[File]) -> list[Run]:
     if "gap_tokens" in places:
         _set_gap_tokens(table, places["gap_tokens"], rows)
         places.setdefault("gap", places["gap_tokens"])
+    notes = list(said)
+    stated = _settings(table, rows, notes)
     _refuse_duplicates(table, places, rows)
     for index in _totals(values):
         raise table.error(index, "task", f"{rows[index]['task']!r} is a total of the other rows", "Delete the row.")
     # The id follows the content, so a copy of the table, in any order or dialect, is known for one.
     content = digest(sorted(map(digest, rows)))
-    notes: list[str] = [*lookalikes(rows, ("arm", "task", "gap", "category")), *_set_statuses(table, values, rows)]
+    notes += [*lookalikes(rows, ("arm", "task", "gap", "category")), *_set_statuses(table, values, rows)]
     binary = all(row["success"] in (0, 1, None) or "status" in row for row in values)
     groups = [*named("cluster", table.columns), "base_task"]
     for row, shared, cells in zip(rows, values, table.rows, strict=True):
@@ -226,7 +296,7 @@ def _runs(files: Sequence[File]) -> list[Run]:
         kind="table",
         path=file.path,
         files=[file.path],
-        arms=_identities(table, places, rows),
+        arms={arm: stated.get(arm, {}) | known for arm, known in _identities(table, places, rows).items()},
         judges={row["judge"]: {} if row["judge"] == UNRECORDED_JUDGE else {"model": row["judge"]} for row in rows},
         prompts={},
         notes=notes,
@@ -254,16 +324,27 @@ def _set_lengths(table: Table, rows: list[Record]) -> None:
                     row[field] = value if fits else None
 
 
-def _no_header(text: str, file: File) -> OtherKind:
+def _settings(table: Table, rows: list[Record], notes: list[str]) -> dict[str, Identity]:
+    """What columns such as `temperature` say of each arm. They may split it."""
+    if settings.COLUMNS.keys().isdisjoint(table.columns):
+        return {}
+    stated = [row | settings.recorded(cells) for row, cells in zip(rows, _typed(table, Options()), strict=True)]
+    settings.settle(stated, notes)
+    for row, settled in zip(rows, stated, strict=True):
+        row["arm"] = settled["arm"]
+    return {row["arm"]: row[settings.ORIGIN][0] for row in stated if settings.ORIGIN in row}
+
+
+def _no_header(text: str, label: str) -> OtherKind:
     lines = [header.cells for header in headers(text)]
     if not lines:
-        return OtherKind("is empty", file=file.path, remedy="Give it the columns arm, task and score.")
+        return OtherKind("is empty", file=label, remedy="Give it the columns arm, task and score.")
     absent = _absent(cells := min(lines, key=lambda cells: (len(_absent(cells)), len(cells) == 1)))
     accepted = "; ".join(" or ".join(name for names in ALIASES[field] for name in names) for field in absent)
     return OtherKind(
         f"has no column for {' or '.join(absent)}; the nearest to a header is {repr(cells)[:200]}",
-        file=file.path,
-        remedy=f"Name a column {accepted}. The table needs one row per result, not one column per arm.",
+        file=label,
+        remedy=f"Name a column {accepted}; or give a column of scores to each of two or more arms.",
     )
 
 
@@ -365,4 +446,4 @@ def _identities(table: Table, places: Places, rows: list[Record]) -> dict[str, I
     return {row["arm"]: {"model": models[row["arm"]]} if row["arm"] in models else {} for row in rows}
 
 
-FORMAT = Format((".csv", ".tsv", ".tab"), lambda file: not file.path.is_dir(), _records, runs=_runs)
+FORMAT = Format((".csv", ".tsv", ".tab", *sheets.WORKBOOKS, *sheets.PARQUET), lambda file: True, records, runs=_runs)

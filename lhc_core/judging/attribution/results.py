@@ -123,7 +123,8 @@ def default_folder(episodes: Episodes, kind: str) -> Path:
 def content_hash(trajectory: Trajectory) -> str:
     """Of what a model judge is shown. Its stored answers are found by this, so another field would orphan them."""
     shown = ("messages", "subtasks", "dropped_context", "disturbances", "expected", "first_own_step")
-    return digest({name: getattr(trajectory, name) for name in shown})[:16]
+    unnamed = [{k: v for k, v in m.items() if k != "name" or m["role"] == "tool"} for m in trajectory.messages]
+    return digest({name: getattr(trajectory, name) for name in shown} | {"messages": unnamed})[:16]
 
 
 def readable(episodes: Episodes, chosen: pd.DataFrame) -> list[str]:
