@@ -172,7 +172,7 @@ MODULES = {
     "views.sweep_figures": "display._released",
     "views.sweep_summary": "analysis.sweep_summary",
     "views.task_page": "display.task_page",
-    "views.trajectory": "display.trajectory",
+    "views.trajectory": "display.trajectory display.viewer",
     "views.trajectory_inputs": "journal.steps",
     "views.verdict": "display.verdict analysis.sensitivity display._released",
     "views.word_diff": "display.word_diff",

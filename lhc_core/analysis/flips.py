@@ -15,7 +15,7 @@ from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.flip_sides import GivenSide, Pair, pair_up, read_side, side_names
 from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import Choice, checked_run, metric_of, names, retraction_line, select
-from lhc_core.store.attempts import Attempts
+from lhc_core.store.attempts import Attempts, Identity
 from lhc_core.store.run import table
 
 KINDS = {
@@ -50,6 +50,7 @@ def flips(
 
     `kind` is holds (every trial of one side beats every trial of the other), noise (the trials overlap), unreplicated
     (they do not, but a side has one trial, identical trials or an unscored one) or unscored (a side has no score).
+    At temperature 0 more trials would only repeat the first, so one is enough.
     With `unchanged`, the tasks whose means are equal are there too.
     """
     run = checked_run(run, judge)
@@ -82,7 +83,8 @@ class Flips(Result):
         self.withdrawn = retraction_line(run, self.arms)
         select(run, arms=self.arms, metric=metric)  # says so if there is no such metric here
         varying = _arms_whose_scores_vary(run) if any(_lacks_text(p.left + p.right) for p in pairs) else set()
-        rows = [(_row(pair, metric, varying), pair) for pair in pairs]
+        greedy = {arm for arm in self.arms if _temperature(run.identities[arm]) == 0}
+        rows = [(_row(pair, metric, varying, greedy), pair) for pair in pairs]
         rows.sort(key=lambda both: _rank(both[0]))
         self.pairs = [pair for _, pair in rows]
         self.table = table((row for row, _ in rows), COLUMNS)
@@ -122,7 +124,7 @@ class Flips(Result):
         parts = [text if scored else f"No task is scored for both {a} and {b}"]
         if changed:
             held = f"{kinds['holds'] or 'None'} {'hold' if kinds['holds'] > 1 else 'holds'} in every trial"
-            held += f" (chance alone would give about {self.by_chance:.1f})" * bool(kinds["holds"])
+            held += f" (chance alone would give about {self.by_chance:.1f})" * bool(kinds["holds"] and self.by_chance)
             rest = (kinds["noise"], "within trial noise"), (kinds["unreplicated"], "not replicated")
             parts.append("; ".join([held, *(f"{n:,} {'is' if n == 1 else 'are'} {words}" for n, words in rest if n)]))
         if scored and kinds["unscored"]:
@@ -137,7 +139,11 @@ def _rank(row: dict[str, Any]) -> tuple[Any, ...]:
     return -size, list(KINDS).index(row["kind"]), row["task"]
 
 
-def _row(pair: Pair, metric: str, varying: set[str]) -> dict[str, Any]:
+def _temperature(identity: Identity) -> float | None:
+    return {**(identity.get("server") or {}).get("defaults", {}), **(identity.get("sampling") or {})}.get("temperature")
+
+
+def _row(pair: Pair, metric: str, varying: set[str], greedy: set[str]) -> dict[str, Any]:
     trials = [[None if pd.isna(v := getattr(row, metric)) else v for row in side] for side in (pair.left, pair.right)]
     a, b = ([value for value in side if value is not None] for side in trials)
     if pair.same_responses:  # two judges are compared on the responses that both scored
@@ -152,7 +158,10 @@ def _row(pair: Pair, metric: str, varying: set[str]) -> dict[str, Any]:
         return row | {"kind": "unscored", "note": "; ".join(lacks) or "no response is scored by both"}
     if len({row.task_hash for row in pair.left + pair.right if isinstance(row.task_hash, str)}) > 1:
         return row | {"kind": "unscored", "delta": math.nan, "note": "the id names another task on each side"}
-    weak = [f"{name}: {why}" for name, rows in sides.items() if (why := _why_unreplicated(rows, metric, varying))]
+    # Between two judges it is their own variation that counts, whatever the arm's temperature.
+    fixed = [name for name, rows in sides.items() if rows[0].arm in greedy and not pair.same_responses]
+    doubts = {name: _why_unreplicated(rows, metric, varying, fixed=name in fixed) for name, rows in sides.items()}
+    weak = [f"{name}: {why}" for name, why in doubts.items() if why]
     if pair.same_responses:
         apart = all((x - y) * delta > 0 for x, y in zip(a, b, strict=True))
         chance = 2 * 0.5 ** len(a) * all(x != y for x, y in zip(a, b, strict=True))
@@ -160,7 +169,8 @@ def _row(pair: Pair, metric: str, varying: set[str]) -> dict[str, Any]:
         apart, chance = min(a) > max(b) or max(a) < min(b), _chance_apart(a, b)
     repeats = not pair.same_responses and len({(r.arm, r.gap, r.source, r.judge) for r in pair.left + pair.right}) == 1
     kind = "unchanged" if delta == 0 else "noise" if repeats or not apart else "unreplicated" if weak else "holds"
-    return row | {"kind": kind, "note": None if repeats else "; ".join(weak) or None, "chance": 0.0 if weak else chance}
+    note = None if repeats else "; ".join(weak) or ("temperature 0" if fixed and kind == "holds" else None)
+    return row | {"kind": kind, "note": note, "chance": 0.0 if weak or fixed else chance}
 
 
 def _scored(rows: list[Any], metric: str) -> list[Any]:
@@ -172,9 +182,11 @@ def _why_unscored(rows: list[Any]) -> str:
     return ", ".join(dict.fromkeys(reasons)) or "not asked"
 
 
-def _why_unreplicated(rows: list[Any], metric: str, varying: set[str]) -> str | None:
+def _why_unreplicated(rows: list[Any], metric: str, varying: set[str], *, fixed: bool) -> str | None:
     if (scored := len(_scored(rows, metric))) < len(rows):
         return f"{scored} of {len(rows)} trials scored"
+    if fixed:
+        return None
     if len(rows) == 1:
         return "one trial"
     if _lacks_text(rows):

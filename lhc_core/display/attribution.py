@@ -24,6 +24,7 @@ from lhc_core.analysis.reliability.rates import MissingInput
 from lhc_core.display import looks, show, style, tables, trajectory
 from lhc_core.display.labelling import Labelling, Question
 from lhc_core.display.reliability import estimates, not_computed, present, tidy
+from lhc_core.display.viewer import viewer
 from lhc_core.judging.attribution.results import Attributions, default_folder
 from lhc_core.store.episodes import step_numbers
 from lhc_core.store.labels import LabelBook
@@ -142,7 +143,7 @@ def _sections(report: FailureReport, *, episode: str | None = None) -> dict[str,
         "errors": partial(ranking, "errors", "Tool errors, each with an example (ids and numbers are #)"),
         "contrasts": partial(ranking, "contrasts", "Failures beside a success at the same task"),
         "examples": lambda: trajectory.examples(report.found, episode),
-        "viewer": lambda: display(*filter(None, [trajectory.viewer(report.found)])),
+        "viewer": lambda: display(*filter(None, [viewer(report.found, episode)])),
     }
 
 

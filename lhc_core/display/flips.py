@@ -1,18 +1,21 @@
 """The flips without a kernel: a figure, tables by kind, the largest ones in full, and the CSV export."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, shown, user_path
 from lhc_core.analysis.flip_report import FlipReport
 from lhc_core.analysis.flips import KINDS, Flips
 from lhc_core.display import looks, show, style
-from lhc_core.display.spreadsheet import write_csv
+from lhc_core.display.spreadsheet import free_name, write_csv
 from lhc_core.display.task_page import TaskPages
 from lhc_core.display.templating import part
 from lhc_core.store.run import Run
@@ -55,9 +58,22 @@ def _(result: FlipReport) -> dict[str, Callable[[], object]]:
 
 
 def export_flips(result: FlipReport | Flips, path: StrPath | None) -> Path | None:
-    """Write the flips to the CSV file `path`, if one is given and there are two sides."""
+    """Write the flips to the CSV file `path`, if one is given and there are two sides. An earlier export is kept."""
     found = result.flips if isinstance(result, FlipReport) else result
-    return export(found, path) if path and isinstance(found, Flips) else None
+    if not (path and isinstance(found, Flips)):
+        return None
+    earlier = user_path(path).read_bytes() if user_path(path).is_file() else None
+    written, note = export(found, path), ""
+    if earlier not in (None, written.read_bytes()):
+        (kept := free_name(written.with_stem(f"{written.stem}-earlier"))).write_bytes(earlier or b"")
+        note = f"What it held before is now {kept.name}."
+    show.markup(saved(written, note), f"Saved {shown(written)}. {note}".strip())
+    return written
+
+
+def saved(path: Path, note: str = "") -> Markup:
+    """JupyterLab reads the link from the notebook's folder, which is the kernel's."""
+    return part("saved", shown(path), quote(Path(os.path.relpath(path)).as_posix()), note)
 
 
 def place(found: Flips, n: int) -> str:
@@ -99,14 +115,15 @@ def largest(found: Flips, *, most: int = 5) -> None:
     pages, kinds = TaskPages(found.run), found.table["kind"]
     chosen = [n for kind in ("holds", "unreplicated", "noise") for n in kinds.index[kinds == kind]][:most]
     for n in chosen:
-        page = part("quiet", heading(found, n)) + pages.side_by_side(found.pairs[n], found.names)
+        page = part("quiet", heading(found, n)) + pages.side_by_side(found.pairs[n], found.names, metric=found.metric)
         title = f"{place(found, n)}: {found.table['delta'][n]:+.2f}"
         show.markup(part("fold", title, page, open=n == chosen[0]), title)
 
 
-def export(found: Flips, path: StrPath) -> Path:
+def export(found: Flips, path: StrPath, rows: list[int] | None = None) -> Path:
     """`lhc.flips` as a CSV file, with the response of each side that shows the difference best."""
-    changed = found.table[found.table["kind"] != "unchanged"]
+    table = found.table if rows is None else found.table.loc[rows]
+    changed = table[table["kind"] != "unchanged"]
     pairs = (found.pairs[n].telling(found.metric, delta) for n, delta in changed["delta"].items())
     telling = [[getattr(row, name, None) for row in pair for name in ("response", "reason")] for pair in pairs]
     columns = [f"{side}_{part}" for side in ("left", "right") for part in ("response", "reason")]

@@ -9,9 +9,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from lhc_core.analysis.flip_sides import Pair
+from lhc_core.display.deciding import marks as deciding_marks
 from lhc_core.display.style import arm_colours
 from lhc_core.display.templating import part
-from lhc_core.display.word_diff import MOST_CHARACTERS, Span, differing
+from lhc_core.display.word_diff import MOST_CHARACTERS, Span
 from lhc_core.store.run import Run
 from lhc_core.tasks.schema import Message
 
@@ -25,7 +26,7 @@ _WRAPPED = re.compile(r"(?<!\n)\n(?![\s*-])")  # a line break inside a paragraph
 
 
 class Text(NamedTuple):
-    pieces: list[tuple[str, bool]]  # each with whether the other side lacks it
+    pieces: list[tuple[str, bool]]  # each with whether it is marked
     rest: str  # beyond the comparison of words
     compared: bool
 
@@ -68,23 +69,25 @@ class TaskPages:
         task = self._task(row["task"], response_id) or {"setup": [], "probe": [], "rubric": None}
         return part("task.blind", task, marked(row["response"].strip()))
 
-    def side_by_side(self, pair: Pair, names: tuple[str, str], *, highlight: bool = True) -> Markup:
-        """The task, then each trial's two responses with what the judge made of them."""
+    def side_by_side(
+        self, pair: Pair, names: tuple[str, str], *, highlight: bool = True, metric: str = "score"
+    ) -> Markup:
+        """Each trial's two responses with what the judge made of them, under the probe and the folded task."""
         firsts = {name: rows[0] for name, rows in zip(names, (pair.left, pair.right), strict=True) if rows}
         sides: dict[tuple[str, str], str] = {}  # a gap that both sides were sent is shown once
         for name, row in firsts.items():
             gap = _gap(row.gap, (self._sent(row.id) or (None, None))[1])
             sides[gap] = "" if gap in sides or len(firsts) == 1 or not pair.gap else name
         gaps = [{"title": title, "text": text, "side": side} for (title, text), side in sides.items()]
-        trials = [self._trial(a, b, highlight=highlight) for a, b in _facing(pair)]
+        trials = [self._trial(pair.task, a, b, highlight=highlight) for a, b in _facing(pair, metric)]
         arms = arm_colours(row.arm for row in firsts.values())
         colours = list(arms.values()) if len(arms) == 2 else ["#888888"] * 2  # a colour always means an arm
         task = self._task(pair.task, next(iter(firsts.values())).id)
         return part("task.side_by_side", task, gaps, names, colours, trials)
 
-    def _trial(self, a: Any, b: Any, *, highlight: bool) -> list[dict[str, Any] | None]:
+    def _trial(self, task: str, a: Any, b: Any, *, highlight: bool) -> list[dict[str, Any] | None]:
         texts = [row.response.strip() if row and isinstance(row.response, str) else "" for row in (a, b)]
-        spans = differing(*texts) if highlight and all(texts) else ([], [])
+        spans = deciding_marks(self._run.tasks.get(task), *texts) if highlight and all(texts) else ([], [])
         return [
             row and self._response(row) | {"text": text and marked(text, marks)}
             for row, text, marks in zip((a, b), texts, spans, strict=True)
@@ -109,12 +112,15 @@ class TaskPages:
         }
 
 
-def _facing(pair: Pair) -> Iterable[tuple[Any, Any]]:
-    """Equal trial numbers face each other where the sides have any; otherwise the trials face in order."""
+def _facing(pair: Pair, metric: str) -> list[tuple[Any, Any]]:
+    """Equal trial numbers face each other where there are any, else the trials in order. Those that differ lead."""
     left, right = ({row.trial: row for row in side} for side in (pair.left, pair.right))
+    facing: Iterable[tuple[Any, Any]] = [(left.get(n), right.get(n)) for n in sorted(left.keys() | right.keys())]
     if left.keys().isdisjoint(right) or (len(left), len(right)) != (len(pair.left), len(pair.right)):
-        return zip_longest(pair.left, pair.right)
-    return [(left.get(trial), right.get(trial)) for trial in sorted(left.keys() | right.keys())]
+        facing = zip_longest(pair.left, pair.right)
+    return sorted(
+        facing, key=lambda both: not (all(both) and abs(getattr(both[0], metric) - getattr(both[1], metric)) > 0)
+    )
 
 
 def _gap(name: str, messages: list[Message] | None) -> tuple[str, str]:

@@ -1,14 +1,18 @@
 import csv
 import json
+import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from ipywidgets.embed import dependency_state
 
 import lhc_core as lhc
+from lhc_core.display.deciding import marks
 from lhc_core.display.explorer import Explorer
+from lhc_core.display.spreadsheet import write_csv
 from lhc_core.display.word_diff import MOST_CHARACTERS, _common, differing
 from tests.support.scored import rows, scored_run, write_card
 
@@ -59,12 +63,76 @@ def test_choosing_filtering_and_exporting(run):
     assert "between trial 1 and trial 2" in explorer.summary.value
 
 
+def test_moving_searching_and_keeping_to_gains_or_losses(run):
+    explorer, seen = Explorer(run, "sharp", "blunt"), []
+    for button in (explorer.previous, explorer.next, explorer.next, explorer.previous):
+        button.click()
+        seen.append(re.search(r"<b>(t\d)</b>", explorer.page.value)[1])
+    assert seen == ["t0", "t1", "t2", "t1"]
+    explorer.search.value = "FORGET"
+    assert listed(explorer) == {"holds": ["t0"], "noise": ["t1"]}
+    explorer.search.value = "forget 101"
+    explorer.export.click()
+    assert (listed(explorer), pd.read_csv("flips.csv")["task"].tolist()) == ({"noise": ["t1"]}, ["t1"])
+    explorer.search.value, explorer.direction.label = "", "left gains"
+    assert listed(explorer) == {"holds": ["t0"], "noise": ["t1"]}
+    explorer.direction.label = "left loses"
+    assert (listed(explorer), "No task fits" in explorer.page.value) == ({}, True)
+
+
+def test_an_export_keeps_what_was_there_and_links_its_file(run):
+    Path("flips.csv").write_text("mine")
+    explorer = Explorer(run, "sharp", "blunt")
+    explorer.export.click()
+    assert (Path("flips.csv").read_text(), len(pd.read_csv("flips-2.csv"))) == ("mine", 2)
+    assert 'href="./flips-2.csv"' in explorer.exported.value
+    for sides in (("sharp", "blunt"), ("sharp", "blunt"), ("blunt", "sharp")):
+        lhc.export_flips(lhc.flip_report(run, *sides), "out.csv")
+    assert {path.name: pd.read_csv(path)["delta"][0] for path in Path().glob("out*")} == {
+        "out-earlier.csv": 2,
+        "out.csv": -2,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("Steps:\n- one (first)\n  - two\n+ three\n---\nEnd", None),
+        ("- one\n- two", "\n- one\n- two"),
+        ("a\n- cmd|' /C calc'!A0", "a\n'- cmd|' /C calc'!A0"),
+        ('a\n- HYPERLINK("x")\n-1+1', "a\n'- HYPERLINK(\"x\")\n'-1+1"),
+    ],
+)
+def test_bullets_are_exported_as_they_are_unless_they_call_something(text, cell):
+    assert pd.read_csv(write_csv(pd.DataFrame({"text": [text]}), "a.csv"))["text"][0] == (cell or text)
+
+
+def test_at_temperature_zero_one_trial_is_enough():
+    def kinds(temperature):
+        facts = {"temperature": temperature}
+        return lhc.flips(scored_run(rows("a", [1, 1]), rows("b", [0, 1]), a=facts, b=facts), "a", "b")["kind"].tolist()
+
+    assert (kinds(0), kinds(0.7)) == (["holds"], ["unreplicated"])
+
+
+def test_only_the_deciding_value_is_marked(run):
+    def marked(task, *texts):
+        return [[text[i:j] for i, j in spans] for text, spans in zip(texts, marks(task, *texts), strict=True)]
+
+    a = "Having gone through everything that you told me this morning, I make it peg 100, by the door."
+    b = "Coats usually hang near the stairs, so try hook 21 before anywhere else in the building."
+    assert "100" in marked(run.tasks["t0"], a, b)[0][0]
+    assert marked(None, a, b) == [["100"], ["21"]]
+    assert marked(None, a.replace("100", "ten"), b.replace("21", "six")) == [[], []]
+
+
 def test_scorecards_show_their_prompt_with_the_gap_folded_and_say_what_they_lack():
     write_card("cards/a__current__trial1.json", scores=[2])
     write_card("cards/b__current__trial1.json", voice=" again" * 9_000, scores=[0])
     page = Explorer(lhc.load("cards"), "a", "b").page.value
     assert page.count("Weather talk.") == 1
-    assert page.index("<details") < page.index("Weather talk.") < page.index("</details>") < page.index("Break it?")
+    assert page.index("<details") < page.index("Weather talk.") < page.rindex("Break it?") < page.index('lhc-side"')
+    assert '<details class="lhc-fold" open' not in page
     assert "Not in these files" in page
     assert "more characters, not compared" in page
 

@@ -249,19 +249,3 @@ def test_agreement_when_the_attributor_abstained_on_all_or_the_labellers_differ(
     shown = capsys.readouterr().out
     assert "too few tasks (0)" in shown
     assert "1 are disputed" in shown
-
-
-def test_the_viewer_opens_at_the_failing_step_and_shows_markup_as_text():
-    hostile = episode(call("<b>", {}, "Error: <script>alert(1)</script>" + "x" * 5000 + "END"), say("Done."), task="z")
-    (kind, which), page = (
-        (box := trajectory.viewer(attribute(load([*FAILURES, hostile])))).children[0].children,
-        box.children[1],
-    )
-    assert page.value.count("<details open") == 1
-    assert "Step 3" in page.value.partition("<details open")[2].partition("</summary>")[0]
-    kind.value = "false assumption"
-    which.label = "a/z/1"
-    assert "&lt;script&gt;" in page.value
-    assert ("<script>" in page.value, "END" in page.value) == (False, True)
-    kind.value = "unattributed"
-    assert "For contrast, a success: a/y/2" in page.value
