@@ -11,7 +11,7 @@ RECORDS = [
     episode(*LOOK, STUCK, STUCK, STUCK, task="loop", subtasks=SUBTASKS),
     episode(call("<b>", {}, "Error: <script>alert(1)</script>" + "x" * 5000 + "END"), say("Done."), task="markup"),
     episode(say("Done."), task="silent"),
-    episode(say("Opened."), task="silent", success=True),
+    episode(say("Opened."), task="silent", trial=2, success=True),
 ]
 
 
