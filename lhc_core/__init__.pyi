@@ -22,6 +22,8 @@ from .analysis.judge_labels import label_agreement as label_agreement
 from .analysis.matched import matched_inference as matched_inference
 from .analysis.missing import Missing as Missing
 from .analysis.parser_floor import parser_floor as parser_floor
+from .analysis.questions import ask as ask
+from .analysis.questions import read_answers as read_answers
 from .analysis.ranking import beats_all as beats_all
 from .analysis.ranking import leaderboard as leaderboard
 from .analysis.ranking import ranks as ranks

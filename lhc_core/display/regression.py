@@ -101,7 +101,7 @@ def _page(report: Regression, row: int) -> Markup:
         }
         for side, own in zip(sides, spans, strict=True)
     ]
-    asked = [passage for passage in sides[0].before if passage.speaker == "user"]
+    asked = [passage for passage in sides[0].before if passage.speaker.startswith("user")]
     request = asked[0 if any(side.call for side in sides) else -1].text.strip() if asked else ""
     reason = report.table["reason"].get(row)
     expected = sides[0].expected and marked(sides[0].expected.strip())

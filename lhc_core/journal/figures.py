@@ -132,6 +132,7 @@ ANALYSES = {
     "pass_hat_k": Analysis("reliability.rates", 2),
     "power_report": Analysis("sensitivity", 1),
     "ranks": Analysis("ranking", 2),
+    "read_answers": Analysis("questions", 1),
     "regression_report": Analysis("regression", 1),
     "reliability_report": Analysis("reliability.report", 2, r"\.tables\.pass@1\[\d+]\.estimate"),
     "repeat_summary": Analysis("replication", 2),

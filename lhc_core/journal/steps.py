@@ -18,6 +18,7 @@ from lhc_core.analysis.followups import control_study, restart_study
 from lhc_core.analysis.gates.plans import read_plan
 from lhc_core.analysis.gates.roles import fill_roles
 from lhc_core.analysis.gates.verdicts import Verdict
+from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.selection import choose_pair
 from lhc_core.importers.episodes import load_episodes
 from lhc_core.journal.entry import Entry
@@ -154,6 +155,16 @@ class NotebookEntry(Entry):
             return run
         files: dict[str, Any] = {"checks": self.uses(checks) if checks else None, "out": self.optional(out)}
         return self.wrote(replace(lhc.rejudge(run, judge, sample=sample, seed=seed, **files), judge=run.judge))
+
+    def ask(self, data: Any, question: str | None, judge: Any, **options: Any) -> Any:
+        """`lhc.ask`, given a question. Its stored answers are recorded as the figure `question`."""
+        if not question:
+            return Missing("No question was given.")
+        answers = lhc.ask(data, question, judge, **options)
+        if answers.folder and not options.get("dry_run"):
+            chosen = {name: options[name] for name in ("sample", "seed") if name in options}
+            self.compute("question", lhc.read_answers, data, self.wrote(answers.folder), judge=answers.judge, **chosen)
+        return answers
 
     def decide(self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), **arms: Any) -> Verdict:
         """`lhc.decide`, recorded as the figure `verdict`. `arms` are by role, and None leaves one open."""

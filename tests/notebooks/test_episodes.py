@@ -84,6 +84,13 @@ def test_a_model_judge_with_redaction_separate_outcomes_and_labels(endpoint):
     assert "Quill" not in json.dumps(endpoint.requests) + done.html
 
 
+def test_a_question_goes_to_a_model_while_the_rules_attribute(endpoint):
+    endpoint.script = lambda request: json.dumps({"reason": "Scripted.", "step": None, "answer": "no"})
+    write_lines("log.jsonl", [episode(say(f"Bed {n} is done."), task=n, success=n < 2) for n in range(4)])
+    done = executed_here("failure_attribution", runs="log.jsonl", question="Rude?", question_judge=endpoint.arm())
+    assert (done["found"].judge, list(done["answers"].answers["answer"])) == ("rules", [False] * 4)
+
+
 def test_a_dry_run_sends_nothing_and_says_what_it_would(endpoint):
     write_lines("log.jsonl", [episode(say(f"Bed {n} is done."), task=n) for n in range(3)])
     done = run_notebook("failure_attribution", runs="log.jsonl", judge=endpoint.arm(), dry_run=True)

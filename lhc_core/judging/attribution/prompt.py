@@ -4,9 +4,10 @@ The seven names are HORIZON's (Wang et al., arXiv:2604.11978); the definitions a
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from lhc_core._util.errors import LhcError
 from lhc_core.judging.attribution.transcript import Passage
@@ -25,6 +26,7 @@ CATEGORIES = {
     "memory limitation": "the agent needed something that was no longer in its context",
 }
 UNATTRIBUTED = "unattributed"
+KIND = "attributions"
 
 Categories = Mapping[str, str] | Sequence[str] | None
 
@@ -53,6 +55,25 @@ The log goes on in a later part, which you will read without this one. Give your
 you have none), and add to the object "notes": what you must remember of the task, its rules and the events, in at \
 most {NOTES} characters."""
 _LAST = "The log ends here. Give your verdict."
+
+
+class Form(NamedTuple):
+    """What a model is asked of each episode, and how its reply is checked."""
+
+    kind: str  # of the run folder, and the name of its table
+    noun: str  # of one episode
+    identity: Record  # what makes it another judge, beside the model
+    instructions: str
+    facts: Callable[[Trajectory, str | None], str]  # what it is told besides the messages
+    read: Callable[..., Record]  # as `read_verdict`, less the categories
+    carried: tuple[str, ...]  # of a verdict, from one part of a long log to the next
+
+
+def attribution_form(categories: Mapping[str, str]) -> Form:
+    identity, read = {"version": VERSION, "categories": categories}, partial(read_verdict, categories=categories)
+    return Form(
+        KIND, "failure", identity, instructions(categories), facts, read, ("notes", "step", "category", "quotation")
+    )
 
 
 def fold(name: object) -> str:
@@ -111,19 +132,14 @@ def read_verdict(
 ) -> Record:
     """The verdict, if it rests on text that the judge was shown. The ValueError is worded for the judge."""
     given = {fold(key): value for key, value in given.items()}
-    notes, reason = given.get("notes"), given.get("reason")
-    if not last and not (isinstance(notes, str) and 0 < len(notes.strip()) <= NOTES):
-        raise ValueError(f'"notes" must be text of at most {NOTES} characters')
+    carried, reason = notes_of(given, last=last), given.get("reason")
     if "step" not in given:
         raise ValueError('"step" is missing')
     if (last or given["step"] is not None) and not (isinstance(reason, str) and reason.strip()):
         raise ValueError('"reason" is missing')
-    carried = {} if last else {"notes": notes}
     if given["step"] is None:
         return {"status": UNATTRIBUTED, "reason": f"The judge named no step: {reason}", **carried}
-    step = _step(given["step"], first_step, max(passage.step for passage in seen))
-    quotation = given.get("quotation", given.get("quote"))
-    message = _message_with(quotation, step, seen)
+    place = cited(given, seen, first_step)
     primary = _category(given.get("category"), categories)
     listed = given.get("others") or []
     others = dict.fromkeys(_category(name, categories) for name in (listed if isinstance(listed, list) else [listed]))
@@ -131,12 +147,23 @@ def read_verdict(
         "status": "attributed",
         "category": primary,
         "others": [name for name in others if name != primary],
-        "step": step,
-        "message": message,
         "reason": reason,
-        "quotation": quotation,
+        **place,
         **carried,
     }
+
+
+def notes_of(given: dict[str, Any], *, last: bool) -> Record:
+    if not last and not (isinstance(notes := given.get("notes"), str) and 0 < len(notes.strip()) <= NOTES):
+        raise ValueError(f'"notes" must be text of at most {NOTES} characters')
+    return {} if last else {"notes": given["notes"]}
+
+
+def cited(given: dict[str, Any], seen: Sequence[Passage], first_step: int) -> Record:
+    """The step, the message and the quotation, which must be there."""
+    step = _step(given.get("step"), first_step, max(passage.step for passage in seen))
+    quotation = given.get("quotation", given.get("quote"))
+    return {"step": step, "message": _message_with(quotation, step, seen), "quotation": quotation}
 
 
 def _step(given: Any, first: int, last: int) -> int:

@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import derive_seed
 from lhc_core.judging.attribution import prompt
-from lhc_core.judging.attribution.prompt import UNATTRIBUTED
+from lhc_core.judging.attribution.prompt import UNATTRIBUTED, Form
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.judging.replies import Verdict, ask_for_verdict
 from lhc_core.models.client import Client, Reply
@@ -30,16 +29,16 @@ _CARRIED = prompt.NOTES + prompt.LONGEST_QUOTE + 600  # with the closing request
 class Reader:
     """`size` is the most characters in one prompt. It shrinks, for every episode, when the server shows it must."""
 
-    categories: Mapping[str, str]
+    form: Form
     size: float
 
     @classmethod
-    def for_judge(cls, spec: Endpoint, window: int | None, categories: Mapping[str, str]) -> "Reader":
+    def for_judge(cls, spec: Endpoint, window: int | None, form: Form) -> "Reader":
         if window is None:
-            return cls(categories, float("inf"))
+            return cls(form, float("inf"))
         # Asking again puts the refused reply into the prompt, so there is room for that one too.
         spare = (spec.max_tokens or REPLY) + REPLY + len(spec.system_prefix or "") // DENSE
-        reader = cls(categories, (window - spare) * DENSE)
+        reader = cls(form, (window - spare) * DENSE)
         if reader.size < reader.least:
             needed = reader.least // DENSE + spare + 1
             raise LhcError(
@@ -51,11 +50,11 @@ class Reader:
 
     @property
     def least(self) -> int:
-        return len(prompt.instructions(self.categories)) + _CARRIED + LEAST_ROOM
+        return len(self.form.instructions) + _CARRIED + LEAST_ROOM
 
     def planned(self, trajectory: Trajectory, stop_reason: str | None) -> list[int]:
         """The characters in each prompt that reading this episode will take, if nothing is asked again."""
-        known, left = prompt.facts(trajectory, stop_reason), passages(trajectory)
+        known, left = self.form.facts(trajectory, stop_reason), passages(trajectory)
         sizes: list[int] = []
         while left:
             known, part, left = self._next(known, left, first=not sizes)
@@ -64,7 +63,7 @@ class Reader:
         return sizes
 
     async def read(self, client: Client, trajectory: Trajectory, stop_reason: str | None, *, seed: int) -> Record:
-        known, left = prompt.facts(trajectory, stop_reason), passages(trajectory)
+        known, left = self.form.facts(trajectory, stop_reason), passages(trajectory)
         seen: list[Passage] = []
         replies: list[Reply] = []
         so_far, parts, sent = "", 0, 0
@@ -72,13 +71,7 @@ class Reader:
             smallest = self.size <= self.least
             header, part, rest = self._next(known, left, first=not seen)
             messages = self._messages(header, part, so_far, last=not rest)
-            check = partial(
-                prompt.read_verdict,
-                seen=seen + part,
-                categories=self.categories,
-                first_step=trajectory.first_own_step,
-                last=not rest,
-            )
+            check = partial(self.form.read, seen=seen + part, first_step=trajectory.first_own_step, last=not rest)
             evidence = "\n".join([header, *(passage.text for passage in part)])
             verdict = await ask_for_verdict(client, messages, check, seed=derive_seed(seed, parts), quoted=evidence)
             replies += verdict.replies
@@ -92,14 +85,14 @@ class Reader:
             elif verdict.replies[-1].status == "error":
                 outcome["status"] = "error"
             elif verdict.value and rest:
-                kept = {key: outcome.get(key) for key in ("notes", "step", "category", "quotation")}
+                kept = {key: outcome.get(key) for key in self.form.carried}
                 known, left, seen, parts = header, rest, seen + part, parts + 1
                 so_far = json.dumps(kept, ensure_ascii=False)
                 continue
             return {**outcome, "parts": parts + 1, **Verdict(None, None, replies).usage(), "prompt_chars": sent}
 
     def _messages(self, known: str, part: list[Passage], so_far: str, *, last: bool) -> list[dict[str, str]]:
-        return prompt.messages_for(prompt.instructions(self.categories), known, part, so_far, last=last)
+        return prompt.messages_for(self.form.instructions, known, part, so_far, last=last)
 
     def _next(self, known: str, left: list[Passage], *, first: bool) -> tuple[str, list[Passage], list[Passage]]:
         """The facts to head the next part, its passages, and the passages after it. No character is left out."""

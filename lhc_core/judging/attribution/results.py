@@ -1,7 +1,7 @@
 """Which failures are attributed, and their attributions in memory and as read from a run folder."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from numbers import Integral
@@ -14,7 +14,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, shown
-from lhc_core.judging.attribution.prompt import CATEGORIES, UNATTRIBUTED
+from lhc_core.judging.attribution.prompt import CATEGORIES, KIND, UNATTRIBUTED
 from lhc_core.judging.attribution.rules import Sign
 from lhc_core.judging.attribution.signs import find_signs
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
@@ -22,11 +22,10 @@ from lhc_core.judging.replies import NO_VERDICT
 from lhc_core.store.episodes import Episodes, Trajectory, by_gap
 from lhc_core.store.folder import read_identities
 from lhc_core.store.jsonl import Record, Store
-from lhc_core.store.run import Run, table
+from lhc_core.store.run import Identity, Run, table
 
 as_episodes = by_gap  # released notebooks import it from here
 
-KIND = "attributions"  # of a run folder, and the name of its table
 RULES = "rules"
 COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("id", "arm", "task"), object),
@@ -46,17 +45,22 @@ COLUMNS: dict[str, Any] = {
     "cause": object,  # what the rules found, in words that follow "20 failures"
 }
 READ = ("attributed", UNATTRIBUTED)
+ANSWERED = "answered"  # the status of an answer to the user's own question
 
 
 def failures(episodes: Episodes, sample: int | None, seed: int) -> pd.DataFrame:
     """The failed episodes, or a simple random sample of them. A larger sample contains a smaller one."""
     failed = episodes.outcomes[episodes.outcomes["success"].eq(False).fillna(False)]
+    return sampled(failed, sample, lambda name: digest([seed, name]))
+
+
+def sampled(rows: pd.DataFrame, sample: int | None, order: Callable[[str], Any]) -> pd.DataFrame:
+    """The `sample` rows whose ids come first in `order`."""
     if sample is None:
-        return failed
+        return rows
     if isinstance(sample, bool) or not isinstance(sample, Integral) or sample < 1:
-        raise LhcError(f"is {sample!r}", field="sample", remedy="Give a number of failures, or None for all.")
-    chosen = sorted(failed["id"], key=lambda name: digest([seed, name]))[:sample]
-    return failed[failed["id"].isin(chosen)]
+        raise LhcError(f"is {sample!r}", field="sample", remedy="Give a number of episodes, or None for all.")
+    return rows[rows["id"].isin(sorted(rows["id"], key=order)[:sample])]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,11 +153,11 @@ def tabulate(episodes: Episodes, chosen: pd.DataFrame, records: Mapping[str, Rec
 def usable(record: Mapping[Any, Any]) -> bool:
     """Whether the judge gave a verdict, if only that the log shows no mistake. If not, it is asked again."""
     invalid = record["status"] == UNATTRIBUTED and str(record["reason"]).startswith(NO_VERDICT)
-    return record["status"] in READ and not invalid
+    return record["status"] in (*READ, ANSWERED) and not invalid
 
 
 def latest(store: Store, judge: str) -> dict[str, Record]:
-    return {record["id"]: record for record in store.read(KIND) if record["judge"] == judge}
+    return {record["id"]: record for record in store.read(store.header["kind"]) if record["judge"] == judge}
 
 
 def read_attributions(
@@ -169,21 +173,24 @@ def read_attributions(
 
     A stored attribution counts only while its episode is as it was when it was judged.
     """
-    episodes, store = by_gap(data), Store(folder)
-    if store.header["kind"] != KIND:
-        problem = f"holds a run of kind {store.header['kind']!r}, not attributions"
+    episodes = by_gap(data)
+    chosen = failures(episodes, sample, seed)
+    judge, identity, records, path = stored(episodes, readable(episodes, chosen), folder, KIND, judge)
+    rows, categories = tabulate(episodes, chosen, records), identity.get("categories", CATEGORIES)
+    return Attributions(rows, episodes, judge, categories, redactor(redact), path, data=data, sample=sample, seed=seed)
+
+
+def stored(
+    episodes: Episodes, names: list[str], folder: StrPath, kind: str, judge: str | None
+) -> tuple[str, Identity, dict[str, Record], Path]:
+    """The judge's name and identity, its records of those of these episodes that have not changed, and the folder."""
+    store = Store(folder)
+    if store.header["kind"] != kind:
+        problem = f"holds a run of kind {store.header['kind']!r}, not {kind}"
         raise LhcError(problem, file=shown(folder), remedy="Name the folder that was given as `out`.")
     judges = read_identities(store, "judges")
     if (judge := judge or next(reversed(judges), "")) not in judges:
         raise LhcError(f"{judge!r} has not judged", file=shown(folder), field="judge", remedy=suggest(judge, judges))
-    chosen, stored = failures(episodes, sample, seed), latest(store, judge)
-    records = {
-        name: stored[name]
-        for name in readable(episodes, chosen)
-        if name in stored and stored[name]["episode_hash"] == content_hash(episodes.trajectory(name))
-    }
-    categories = judges[judge].get("categories", CATEGORIES)
-    rows = tabulate(episodes, chosen, records)
-    return Attributions(
-        rows, episodes, judge, categories, redactor(redact), store.folder, data=data, sample=sample, seed=seed
-    )
+    last = latest(store, judge)
+    current = (n for n in names if n in last and last[n]["episode_hash"] == content_hash(episodes.trajectory(n)))
+    return judge, judges[judge], {name: last[name] for name in current}, store.folder

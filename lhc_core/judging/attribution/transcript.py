@@ -40,7 +40,8 @@ def passages(trajectory: Trajectory) -> list[Passage]:
 def _speaker(message: Message) -> str:
     if message["role"] == "tool":
         return f"{'error from' if is_error(message) else 'result of'} {message['name'][:80] or 'a tool'}"
-    return "agent" if message["role"] == "assistant" else message["role"]
+    role = "agent" if message["role"] == "assistant" else message["role"]
+    return f"{role} ({' '.join(message['name'][:80].split())})" if message.get("name") else role
 
 
 def _text(message: Message) -> str:
