@@ -195,7 +195,7 @@ def test_the_token_count_comes_before_the_spend(endpoint, capsys):
     assert "12 failures in 12 requests" in said[0]
     tokens = int(re.search(r"about ([\d,]+) tokens in", planned.estimate)[1].replace(",", ""))
     assert tokens == pytest.approx(spent, rel=0.02)
-    assert f"costing about {tokens / 1000:.4f}" in planned.estimate
+    assert f"costing about {tokens / 1000:.2f} USD" in planned.estimate
 
 
 def test_a_budget_stops_the_judge_and_a_larger_one_resumes(endpoint):
