@@ -25,14 +25,17 @@ def encode(tokenizer: transformers.PreTrainedTokenizerBase, messages: list[dict]
     return tokens(replies[-1] + 1), taught
 
 
-def train(conversations: Path, out: Path, *, model: str, rate: float, top: int, dtype: str, seed: int) -> None:
-    """One pass, one conversation a step, with a learning rate that falls to zero over the second half."""
+def train(
+    conversations: Path, out: Path, *, model: str, rate: float, top: int, batch: int, every: int, dtype: str, seed: int
+) -> None:
+    """One pass, `batch` neighbouring conversations a step, with a learning rate that falls to zero over the second half."""
     torch.manual_seed(seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     lines = conversations.read_text(encoding="utf-8").splitlines()
     examples = [encode(tokenizer, json.loads(line)["messages"]) for line in lines]
-    random.Random(seed).shuffle(examples)
-    base = transformers.AutoModelForCausalLM.from_pretrained(model, dtype=dtype)
+    steps = [examples[at : at + batch] for at in range(0, len(examples), batch)]
+    random.Random(seed).shuffle(steps)
+    base = transformers.AutoModelForCausalLM.from_pretrained(model, dtype=dtype, attn_implementation="eager")
     targets = ["q_proj", "v_proj"]
     if top:
         names = [name for name, part in base.named_modules() if isinstance(part, torch.nn.Linear) and name != "lm_head"]
@@ -42,18 +45,21 @@ def train(conversations: Path, out: Path, *, model: str, rate: float, top: int, 
     )
     weights = [weight for weight in tuned.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=rate)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(examples))))
-    for step, (ids, taught) in enumerate(examples, 1):
-        tokens, positions = torch.tensor(ids), torch.tensor(taught)
-        logits = tuned(input_ids=tokens[None], logits_to_keep=positions - 1, use_cache=False).logits[0]
-        loss = torch.nn.functional.cross_entropy(logits.float(), tokens[positions])
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, 2 * (1 - step / len(steps))))
+    for step, group in enumerate(steps, 1):
+        tokens = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in group], batch_first=True)
+        rows, positions = torch.tensor([(row, at) for row, (_, taught) in enumerate(group) for at in taught]).T
+        hidden = base.model(input_ids=tokens, use_cache=False).last_hidden_state[rows, positions - 1]
+        loss = torch.nn.functional.cross_entropy(base.lm_head(hidden).float(), tokens[rows, positions])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        print(f"step {step} of {len(examples)}: loss {loss.item():.3f}, {time.process_time():.0f} CPU-s", flush=True)
-    tuned.save_pretrained(out)
+        print(f"step {step} of {len(steps)}: loss {loss.item():.3f}, {time.process_time():.0f} CPU-s", flush=True)
+        if every and step % every == 0:
+            tuned.save_pretrained(f"{out}-{step}")
+    tuned.to(base.dtype).save_pretrained(out)
     (out / "README.md").unlink()  # PEFT's blank model card
 
 
@@ -65,6 +71,8 @@ if __name__ == "__main__":
     parser.add_argument("--rate", type=float, default=2e-3, help="the learning rate")
     about = "adapt every projection of the top N layers, which is quicker than q_proj and v_proj of all of them"
     parser.add_argument("--top", type=int, default=0, metavar="N", help=about)
+    parser.add_argument("--batch", type=int, default=1, help="conversations in a step")
+    parser.add_argument("--every", type=int, default=0, metavar="N", help="save a checkpoint, OUT-STEP, every N steps")
     parser.add_argument("--dtype", default="float32", help="bfloat16 is faster only where the processor has it")
     parser.add_argument("--seed", type=int, default=0)
     train(**vars(parser.parse_args()))
