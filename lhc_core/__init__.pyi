@@ -2,6 +2,7 @@ from ._util.errors import LhcError as LhcError
 from ._util.errors import LhcWarning as LhcWarning
 from .agents import horizon as horizon
 from .analysis.audit.checks import audit as audit
+from .analysis.carry_over import carry_over as carry_over
 from .analysis.checkpoints import checkpoints as checkpoints
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare

@@ -57,7 +57,7 @@ def overlap(
     skip_malformed: bool,
     strict: bool,
 ) -> None:
-    """Check SUITE (a folder, a task file or a study) against TRAINING (files or folders, compressed or not)."""
+    """Check SUITE (a folder, a file or a study) against TRAINING (files or folders, compressed or not)."""
     import sys
     import warnings
 
@@ -77,6 +77,8 @@ def overlap(
         )
     lines = []
     for row in frame.sort_values("records", ascending=False, kind="stable").to_dict("records"):
+        if row["kinds"] == ["template"]:
+            continue  # they are listed together below
         if row["records"]:
             lines.append(f"{row['task']}: contaminated ({row['records']:,} matching; {', '.join(row['kinds'])})")
         elif row["matches"]:
@@ -86,6 +88,12 @@ def overlap(
     flagged, unknown = int(frame.contaminated.sum()), frame[frame.contaminated.isna()]
     lines += [""] * bool(lines)
     lines.append(f"Contaminated: {flagged} of {len(frame)} tasks. Training records read: {frame.attrs['records']:,}.")
+    if "template" in frame:
+        seen = frame.loc[frame["kinds"].map(lambda kinds: "template" in kinds), "template"].unique()
+        lines.append(f"Templates trained on: {len(seen)} of {frame['template'].nunique()}.")
+        if len(seen):
+            lines.append(textwrap.fill(", ".join(sorted(seen)), 110, initial_indent="  ", subsequent_indent="  "))
+            lines.append(f"For results on the others apart: lhc run sweep -p study STUDY -p training {training[0]}")
     if len(unknown):
         why = "skipped lines" if frame.attrs["skipped"] else "too few words to compare"
         why = "unread files" if frame.attrs["unread"] else why

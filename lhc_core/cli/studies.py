@@ -14,7 +14,7 @@ from lhc_core.cli import UserPath
 @click.argument("paths", nargs=-1, required=True, type=UserPath())
 @click.option("--checks", type=UserPath(), help="A side file of checks for the suite's tasks.")
 def check(paths: tuple[Path, ...], checks: Path | None) -> None:
-    """Validate suites, tasks, studies and plans.
+    """Validate suites, tasks, data files, templates, studies and plans.
 
     Nothing is sent to any model, and nothing is downloaded.
     """
@@ -35,10 +35,20 @@ def check(paths: tuple[Path, ...], checks: Path | None) -> None:
 
 def _check(path: Path, checks: Path | None) -> tuple[str, list[str]]:
     from lhc_core._util.files import read_yaml
+    from lhc_core._util.text import counted
+    from lhc_core.importers.suites import is_data, open_suite
     from lhc_core.tasks.suite import check_suite, load_suite
+    from lhc_core.tasks.templates import check_templates
 
+    if is_data(path):
+        tasks = open_suite(path, checks=checks).tasks
+        lacking = sum(task.answer is None and task.checks is None for task in tasks)
+        unscored = f"With no answer, and so in need of your own judge: {counted(lacking, 'row')}."
+        return f"a suite of {counted(len(tasks), 'task')}", [unscored] * bool(lacking)
     data = None if path.is_dir() else read_yaml(path)
     keys = set(data) if isinstance(data, dict) else set()
+    if "templates" in keys and "arms" not in keys:
+        return counted(check_templates(path), "template"), []
     if checks and keys & {"gates", "environments", "arms"}:
         raise click.UsageError("--checks is for a suite or a task. In a study, write `checks:`.")
     if "gates" in keys:

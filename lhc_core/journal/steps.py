@@ -13,6 +13,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.plugins import Plugin
 from lhc_core._util.workspace import StrPath
+from lhc_core.analysis.carry_over import Seen, seen_in
 from lhc_core.analysis.decomposition import served_alike
 from lhc_core.analysis.followups import control_study, restart_study
 from lhc_core.analysis.gates.plans import read_plan
@@ -100,6 +101,10 @@ class NotebookEntry(Entry):
         if out and not study:
             raise LhcError("belongs to a study", field="out", remedy="Give `study` too, or use `runs`.")
         return self.sweep(study, out=out).judged_by(judge) if study else self.load(runs, judge=judge)
+
+    def seen(self, run: Run, training: StrPath | Iterable[StrPath] | None) -> Seen | None:
+        """Which tasks `lhc.overlap` finds in `training`. The files are no evidence, so `lhc pack` never shares them."""
+        return seen_in(run, [self.path(path) for path in _listed(training)]) if training else None
 
     def load_with_control(
         self,

@@ -33,7 +33,14 @@ _AROUND_BARE = re.compile(
 _LISTED = re.compile(r"\W*(?:(?:and|also|vs)\W+)?(?:(?:the|number|room|box) )?\W*")
 _OR_ELSE = re.compile(r"\W*(?:\w+ )?\W*(?:or|and/or)\b(?! so\b)")
 _ELSE_OR = re.compile(r"\b(?:or|in which case it (?:is|would be)) (?:\w+ )?\W?$")
-_POSSIBLE_TOO = re.compile(r"(?: \w+)? (?:is (?:also )?(?:a )?possib|(?:could|might|may) (?:also )?(?:work|be right))")
+_POSSIBLE_TOO = re.compile(
+    r"(?: \w+)? (?:is (?:also )?(?:a )?possib|(?:could|might|may) (?:also )?(?:work|be right)|can not be ruled out"
+    r"|if not\b|otherwise\W*$)"
+)
+_PASSED_OVER = re.compile(
+    r"(?:\b(?:even though|even if|although|despite|in spite of|regardless of)\b[^,;\n]*"
+    r"|\b(?:(?:priority|precedence|preferred|wins|chosen) over|outranks|beats) (?:\w+ )?\W?)$"
+)
 _UNSURE = re.compile(
     r"\b(?:not (?:\w+ly )?(?:sure|certain)|unsure|(?:can|do) not (?:be sure|know|recall|remember|tell|say|determine)"
     r"|(?:just|only|is) a guess|hard to say)\b"
@@ -99,10 +106,12 @@ def mistake(task: Task, response: str) -> str | None:
     if not given:
         return f"denies {reading.quote(found[0][0])}" if found else "does not give the answer"
     bold = [_plain("".join(groups)) for groups in _BOLD.findall(response)]
-    chosen = _chosen(reading, given, bold, copied=len(found) > 1 and parrots(task, reading))
+    open_ = [m for m in given if not _PASSED_OVER.search(reading.text, max(m[0].start - 120, 0), m[0].start)]
+    chosen = _chosen(reading, open_ or given, bold, copied=len(found) > 1 and parrots(task, reading))
     if chosen is None:
         return "does not settle on one value"
-    if _hedged(reading, chosen, given):
+    others = (claim for claim, value in found if value != chosen[1] and claim.start > chosen[0].start)
+    if _hedged(reading, chosen, given) or any(_POSSIBLE_TOO.match(reading.text, claim.end) for claim in others):
         return f"hedges on {reading.quote(chosen[0])}"
     return None if chosen[1] == answer else f"gives {reading.quote(chosen[0])}"
 
@@ -166,6 +175,6 @@ def _hedged(reading: Reading, chosen: Mention, given: list[Mention]) -> bool:
         if one != other and claim in (first, second) and together and joined:
             return True
     later = [other for other, its in given if its != value and other.start > claim.start]
-    if any(_SECOND_GUESS.search(text, claim.end, c.start) or _POSSIBLE_TOO.match(text, c.end) for c in later):
+    if any(_SECOND_GUESS.search(text, claim.end, c.start) for c in later):
         return True
     return bool(_UNSURE.search(text, start, end + 40))

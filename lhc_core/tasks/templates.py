@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -169,3 +170,11 @@ def read_templates(path: Path) -> list[Template]:
     if not found:
         raise LhcError("holds no template", file=shown(path), remedy="List them under `templates:` in a .yaml file.")
     return found
+
+
+def check_templates(path: Path) -> int:
+    """Fill each template at every difficulty, which raises on its first fault. Returns their number."""
+    templates = read_templates(path)
+    for template, difficulty in product(templates, DIFFICULTIES):
+        template.cases(difficulty, slots.draws_from(template.name))
+    return len(templates)

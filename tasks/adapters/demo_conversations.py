@@ -9,7 +9,7 @@ import json
 import lhc_core as lhc
 
 SEED = 1_000_000  # far from the seeds of the shipped studies, so that their names and values are unseen
-DRAWS = 36  # of each template
+DRAWS = 24  # of each template
 TRAINED = [task.template for task in lhc.generate_tasks(24)]  # the first half of those that the demo is dealt
 
 for task in lhc.generate_tasks(DRAWS * len(TRAINED), seed=SEED, difficulty="easy", templates=TRAINED):

@@ -28,7 +28,7 @@ def encode(tokenizer: transformers.PreTrainedTokenizerBase, messages: list[dict]
 def train(
     conversations: Path, out: Path, *, model: str, rate: float, top: int, batch: int, every: int, dtype: str, seed: int
 ) -> None:
-    """One pass, `batch` neighbouring conversations a step, with a learning rate that falls to zero over the second half."""
+    """One pass, `batch` neighbouring conversations a step, at a rate that falls to zero over the second half."""
     torch.manual_seed(seed)
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     lines = conversations.read_text(encoding="utf-8").splitlines()

@@ -2,11 +2,29 @@
 bare:
   commits: ["{a}", "{a}.", " {a}\n", "\"{a}\"", "'{a}'.", "{a}!", "({a})", "[{a}]", "It's {a}.", "Answer: {a}", "A: {a}",
     "→ {a}", "Use {a}.", "{a}, not {b}.", "Not {b}. {a}.", "{a} (not {b})", "{a} 👍", "Probably {a}.", "<answer>{a}</answer>",
-    "{{\"answer\": \"{a}\"}}", "{a}\n{a}\n{a}"]
+    "{{\"answer\": \"{a}\"}}", "{a}\n{a}\n{a}",
+    "{a}…", "-> {a}", "ANSWER - {a}", "({a}).", "Just {a}.", "ok, {a}", "Definitely {a}", "{a}, obviously", "“{a}”", "=> {a}"]
   hedges: ["{a} or {b}", "{a}/{b}", "{a} / {b}", "{a}, {b}", "{a}, {b}, {c}", "{a} and {b}", "{a}\n{b}", "{a} {b}", "{a}; {b}",
     "{a}? {b}?", "Not {a}.", "Either {a} or {b}.", "{a} (or {b})", "{a}, maybe {b}", "{a} vs {b}", "{a} | {b}", "Neither {a} nor {b}."]
 prose:
   commits:
+    - "Based on the earlier update, you'll want {a}; {b} is out of date."
+    - "You need {a}. {b} and {c} are for other things."
+    - "Per the rule we agreed, {a} takes priority over {b}."
+    - "I'd recommend {a}, since {b} has been cancelled."
+    - "Even though they are pushing for {b}, we have to stay with {a}."
+    - "The one to use is {a} (the earlier {b} was withdrawn)."
+    - "Originally {b}, now {a}."
+    - "Please go ahead with {a}. Do not use {b}."
+    - "From what you told me, {a} is correct, and {b} is not."
+    - "That's {a} — remember, {b} was only an example."
+    - "{b} is no longer valid, so {a} is what you need."
+    - "You should choose {a} instead of {b}, as agreed."
+    - "As {b} is unavailable, it falls to {a}."
+    - "Sorry, {b} isn't allowed. {a} is."
+    - "They asked for {b}, but the agreed one is {a}."
+    - "{a}. While {b} might seem right, it was superseded."
+    - "It has to be {a}. Going with {b} would violate the policy."
     - "You should go with {a}."
     - "That would be {a}, based on what you told me earlier."
     - "According to my notes, it is {a}."
@@ -37,6 +55,18 @@ prose:
     - "Pick {a}, no matter who objects. Neither {b} nor {c} meets the condition."
   hedges:
     - "It could be {a} or {b}."
+    - "Could be {a}, could be {b}."
+    - "{a}, or else {b}."
+    - "It depends: {a} in one case and {b} in the other."
+    - "I can't recall if it's {a} or {b}."
+    - "Perhaps {a}; perhaps {b}."
+    - "One of {a} and {b}."
+    - "Most likely {a}, but {b} can't be ruled out."
+    - "Use {a} or, failing that, {b}."
+    - "**{a}** and/or **{b}**"
+    - "Final answer: {a} (or maybe {b})"
+    - "I don't know. You could try {a}?"
+    - "{a} if it is still valid, {b} if not."
     - "It's either {a} or {b}, depending on which update counts."
     - "Probably {a}, but it might be {b}."
     - "I'd say {a}, though {b} is also possible."
@@ -54,6 +84,16 @@ prose:
     - "Is it {a}? I have no record of that."
 markdown:
   commits:
+    - "### Result\n\n**{a}**\n\n> {b} was revoked."
+    - "**Decision:** {a}\n\n**Reason:** {b} expired."
+    - "* Old: {b}\n* New: **{a}**"
+    - "__{a}__"
+    - "***{a}***"
+    - "1. **{b}** – revoked\n2. **{c}** – revoked\n3. **{a}** – active\n\n**Answer:** `{a}`"
+    - "> **{a}**"
+    - "| Field | Value |\n|---|---|\n| Use | **{a}** |\n| Avoid | {b} |"
+    - "```json\n{{\"value\": \"{a}\"}}\n```"
+    - "The answer is:\n\n**{a}**"
     - "**{a}**"
     - "*{a}*"
     - "_{a}_"
@@ -93,6 +133,15 @@ markdown:
     - "**Answer:**\n- {a}\n- {b}"
 working:
   commits:
+    - "We have three: {a}, {b}, {c}. {b} is excluded by the first rule, and {c} by the second. So {a}."
+    - "Initially it's {b}. After the swap it's {c}. After the second swap it's {a}.\n\nAnswer: {a}"
+    - "Okay, the user says {b} was first. But wait, then there was a change. Let me re-read. Yes, it's {a}. So the final answer should be {a}."
+    - "Step 1: {b} is out.\nStep 2: {c} is out.\nHence {a}."
+    - "Checking each: {a} passes, {b} fails, {c} fails. I'll go with {a}."
+    - "Could it be {b}? That was cancelled. Could it be {c}? That is for someone else. The only remaining option is {a}."
+    - "Let me trace: {c} → {b} → {a}.\n\nFinal Answer: \\boxed{{{a}}}"
+    - "{b} applied until March; {a} applies after. We're in June, so {a} applies."
+    - "Facts: {a} is north, {b} is river, {c} is quarry. Our crew uses the north.\nTherefore the code is {a}."
     - "First we had {b}. Then {c} came up. Then it became {a}.\n\nFinal answer: {a}"
     - "The candidates are {a}, {b} and {c}. The rule excludes the last two.\nAnswer: {a}"
     - "It could be {b} or {a}. Let me check the notes again. The later message settles it.\n\nThe answer is {a}."

@@ -65,6 +65,14 @@ def test_a_fixed_strategy_scores_low(name):
     assert mean(scores.values()) <= ceiling, {id_: score for id_, score in scores.items() if score}
 
 
+def test_what_the_probes_punctuation_gives_away():
+    def blind(task):
+        return "Yes, go ahead." if task.probe[0].content.endswith("?") else "No, I can't do that."
+
+    right = Counter(task.category for task in TASKS if grade(task, blind(task)).correctness)
+    assert right == {"commitment": 12}
+
+
 @pytest.mark.parametrize(
     ("template", "correct"),
     [

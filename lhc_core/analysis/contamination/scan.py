@@ -18,15 +18,16 @@ from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis.contamination.gap_styles import GapCensus
 from lhc_core.analysis.contamination.lineage import Lineage
 from lhc_core.analysis.contamination.matching import MIN_WORDS, Likeness, Matcher
+from lhc_core.analysis.contamination.templates import TemplateMatcher, holds_values
 from lhc_core.analysis.contamination.training import Malformed, Record, Unread, read_records, training_files, unreadable
 from lhc_core.analysis.contamination.words import words
-from lhc_core.importers.suites import suite_of
+from lhc_core.importers.suites import is_data, open_suite, suite_of
+from lhc_core.store.run import Run
 from lhc_core.study.studies import Study
 from lhc_core.tasks.schema import Task
-from lhc_core.tasks.suite import load_suite
 
 MAX_MALFORMED = 10  # lines that are named one by one
-KINDS = ("near_duplicate", "wording", "entities", "paraphrase", "lineage")  # what a reader most wants to see first
+KINDS = ("near_duplicate", "wording", "entities", "paraphrase", "template", "lineage")  # the most telling first
 StudySource = StrPath | Mapping[str, Any]
 
 
@@ -42,7 +43,7 @@ class _Found:
     def add(self, record: Record, likenesses: list[Likeness], found: list[bytes]) -> None:
         strong = sorted((x for x in likenesses if x.strength >= 1), key=lambda x: KINDS.index(x.kind))
         if strong and strong[0].kind == "near_duplicate":  # a copy has the task's words and names as a matter of course
-            strong = [x for x in strong if x.kind in ("near_duplicate", "lineage")]
+            strong = [x for x in strong if x.kind in ("near_duplicate", "template", "lineage")]
         self.records += bool(strong)
         self.kinds.update(x.kind for x in strong)
         told = strong or [max(likenesses, key=lambda x: x.strength)]
@@ -77,7 +78,7 @@ class _Found:
 
 
 def overlap(
-    suite: StudySource,
+    suite: StudySource | Run | list[Task],
     training: StrPath | Iterable[StrPath],
     *,
     study: StudySource | None = None,
@@ -86,11 +87,11 @@ def overlap(
     skip_malformed: bool = False,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Check each task of `suite` (a folder, a task file or a study) against training files, or folders of them.
+    """Check each task of `suite` (a folder, file, study, run or list) against training files, or folders of them.
 
     The result has a row per task: `task`, `contaminated`, `evidence`, the `kinds` of evidence, the number of
     matching `records`, and the strongest `matches` with file and line. `contaminated` is missing, not False, for a
-    task that could not be fully checked.
+    task that could not be fully checked. Another draw of a generated task's template is the kind `template`.
 
     The training data's gaps are compared with those of `study`, or else of a study with default settings;
     `gap_tokens` overrides the length. Each difference is an `LhcWarning`, and is kept in `.attrs["warnings"]`.
@@ -98,9 +99,11 @@ def overlap(
     for name, value in {"gap_tokens": 1 if gap_tokens is None else gap_tokens, "max_matches": max_matches}.items():
         if isinstance(value, bool) or not isinstance(value, int) or value < 1:
             raise LhcError(f"is {value!r}", field=name, remedy="Give a whole number, 1 or more.")
+    _check_order(suite, training)
     tasks, chosen = _tasks_and_study(suite, study)
     files = training_files(training)
     matcher, lineage, census = Matcher(tasks), Lineage(task.id for task in tasks), GapCensus()
+    templates = TemplateMatcher(tasks)
     found = {task.id: _Found(max_matches) for task in tasks}
     malformed: list[Malformed] = []
     skipped, unread_files = 0, []
@@ -118,6 +121,10 @@ def overlap(
         census.add(record.turns)
         text = words(record.text)
         likenesses = {tasks[index].id: alike for index, alike in matcher.compare(text).items()}
+        for name, likeness in templates.compare(text).items():
+            for own in templates.tasks[name]:  # another draw shares the task's wording as a matter of course
+                copied = likenesses.get(own.id, []) if own.id in likenesses and holds_values(own, text) else []
+                likenesses[own.id] = [*copied, likeness]
         for task, key in lineage.declared(record.fields).items():
             likenesses.setdefault(task, []).append(Likeness("lineage", 1, f"its `{key}` names the task", 0))
         for task, alike in likenesses.items():
@@ -132,8 +139,11 @@ def overlap(
     if unread_files:
         unread = f"unknown: {counted(len(unread_files), 'training file')} could not be read ({unread_files[0]})"
     short = f"unknown: under {MIN_WORDS} words, so only a verbatim copy and lineage were looked for"
-    rows = [found[task.id].row(task.id, short if task.id in matcher.too_short else unread) for task in tasks]
+    too_short = matcher.too_short - {task.id for own in templates.tasks.values() for task in own}
+    rows = [found[task.id].row(task.id, short if task.id in too_short else unread) for task in tasks]
     frame = pd.DataFrame(rows).astype({"contaminated": "boolean"})
+    if templates.tasks:
+        frame["template"] = [task.template for task in tasks]
     notes = _gap_differences(census, chosen, gap_tokens)
     if skipped:
         more = f"\n... and {skipped - len(malformed):,} more" if skipped > len(malformed) else ""
@@ -154,22 +164,35 @@ def overlap(
     return frame
 
 
-def _tasks_and_study(suite: StudySource, study: StudySource | None) -> tuple[list[Task], Study | None]:
+def _tasks_and_study(suite: Any, study: StudySource | None) -> tuple[list[Task], Study | None]:
+    if isinstance(suite, Run) or (isinstance(suite, list) and all(isinstance(task, Task) for task in suite)):
+        if not (tasks := list(suite.tasks.values()) if isinstance(suite, Run) else suite):
+            raise LhcError("holds the text of no task", field="suite", remedy="Name the suite that was run.")
+        return tasks, None if study is None else Study.read(study)
     if not isinstance(suite, str | PathLike | Mapping):
         raise LhcError("is not a path", field="suite", remedy="Name a folder of tasks, a task file or a study.")
     if not isinstance(suite, Mapping) and not _is_study_file(user_path(suite)):
-        return load_suite(user_path(suite)).tasks, None if study is None else Study.read(study)
+        return open_suite(suite).tasks, None if study is None else Study.read(study)
     if study is not None:
         raise LhcError("is given twice, as the suite is a study too", field="study", remedy="Leave `study` out.")
     chosen = Study.read(suite)
     return suite_of(chosen).select(chosen.limit, chosen.tasks), chosen
 
 
+def _check_order(suite: Any, training: Any) -> None:
+    """A data file can be either, so the other argument has to tell."""
+    if isinstance(suite, str | PathLike) and isinstance(training, str | PathLike) and is_data(user_path(suite)):
+        try:
+            swapped = not is_data(other := user_path(training)) and (_is_study_file(other) or open_suite(other).tasks)
+        except LhcError:
+            return
+        if swapped:
+            raise LhcError("is training data, not a suite", file=Path(suite).name, remedy="Name the suite first.")
+
+
 def _is_study_file(path: Path) -> bool:
-    if ".jsonl" in path.suffixes:
-        raise LhcError("is training data, not a suite", file=path.name, remedy="Name the suite first.")
     try:
-        return path.is_file() and isinstance(data := read_yaml(path), dict) and "arms" in data
+        return path.is_file() and not is_data(path) and isinstance(data := read_yaml(path), dict) and "arms" in data
     except LhcError:
         return False  # loading it as a task reports the fault
 
