@@ -70,7 +70,7 @@ def compare(
 
     failing = _outcomes(fail_on)
     arms, sources = _arms_and_sources([a, *([] if b is None else [b]), *paths])
-    reading = {"columns": _columns(columns) or None, "scorer": scorer, "threshold": threshold}
+    reading: dict[str, Any] = {"columns": _columns(columns) or None, "scorer": scorer, "threshold": threshold}
     run = load(
         sources, judge=judge, facts=facts, **{name: value for name, value in reading.items() if value is not None}
     )

@@ -16,6 +16,7 @@ from lhc_core.importers.fields import is_blank
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
+_LONGEST_HEADER = 1 << 20  # characters
 _WORDS = {
     **dict.fromkeys(("true", "yes", "pass", "passed", "success", "correct"), 1.0),
     **dict.fromkeys(("false", "no", "fail", "failed", "failure", "incorrect"), 0.0),
@@ -91,8 +92,9 @@ def as_number(cell: str) -> float | str | None:
 def headers(text: str) -> Iterator[Header]:
     """Each line that could be the header, split in each way."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    for number, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN), 1):
-        for delimiter in _DELIMITERS if line.strip() else "":
+    start = io.StringIO(text[: 2 * _LONGEST_HEADER], newline="")
+    for number, line in enumerate(islice(start, _HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS if line.strip() and len(line) <= _LONGEST_HEADER else "":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             yield Header(number, delimiter, [cell.strip() for cell in cells])
 

@@ -24,7 +24,7 @@ def is_message(value: Any) -> bool:
     """Whether a value is one message of a conversation, and not a record that holds some."""
     try:
         return all("role" in chat and chat.keys() & {"content", "tool_calls", JOINS} for chat in as_chat(value))
-    except (BadRecord, *MISSHAPEN):
+    except MISSHAPEN:
         return False
 
 
@@ -63,7 +63,8 @@ def _parts(message: Record) -> list[Record] | None:
     """OpenTelemetry's GenAI messages, and Gemini's."""
     if "role" not in message or not isinstance(parts := message.get("parts"), list):
         return None
-    blocks, results = [], []
+    blocks: list[Any] = []
+    results = []
     for part in (part if isinstance(part, dict) else {"text": part} for part in parts):
         kind, gemini = part.get("type"), part.get("functionResponse") or part.get("function_response")
         if kind == "tool_call_response" or gemini:

@@ -1,6 +1,7 @@
 """From what a user names (files, folders, frames, loaded runs) to the sources that it holds."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -11,9 +12,10 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.workspace import shown, user_path
-from lhc_core.importers.fields import MISSHAPEN, named, plain_value
-from lhc_core.importers.files import SUMMARY, File, Format, Options, OtherKind, Records
-from lhc_core.importers.formats import GENERAL, format_of, json_records, suffixes
+from lhc_core.importers.fields import named, plain_value
+from lhc_core.importers.files import SUMMARY, File, Format, Options, OtherKind, Records, reading
+from lhc_core.importers.formats import GENERAL, format_of, json_records, suffixes, tables
+from lhc_core.importers.sheets import PARQUET, WORKBOOKS
 from lhc_core.store.attempts import Attempts
 from lhc_core.store.jsonl import HEADER, is_run_folder
 from lhc_core.store.run import Identity, Source
@@ -69,13 +71,26 @@ def find(path: Path, *, deep: bool = True) -> Found:
     if not path.is_dir() and (file := File(path)).suffix in _ELSEWHERE and file.suffix not in suffixes():
         raise LhcError("is not a kind of file that can be read", file=file.label, remedy=_ELSEWHERE[file.suffix])
     found = []
-    files = list(_search(path, deep)) if path.is_dir() else [File(path)]
-    for file in (replace(file, alone=len(files) == 1) for file in files):
+    for file in _search(path, deep) if path.is_dir() else [File(path)]:
         if known := format_of(file):
             found.append((file, known))
         elif file.folder is None:
             raise LhcError(f"holds a run of kind {file.store.header['kind']!r}", file=file.label, remedy=ACCEPTED)
-    return _with_summaries(found)
+    found = _with_summaries(found)
+    results = {file.path for file, known in found if _has_results(file, known)}
+    return [
+        (
+            replace(file, alone=False) if known is tables.FORMAT and len(results) > (file.path in results) else file,
+            known,
+        )
+        for file, known in found
+    ]
+
+
+def _has_results(file: File, known: Format) -> bool:
+    if known is tables.FORMAT and file.suffix not in (*WORKBOOKS, *PARQUET):
+        return bool(named("success", re.split(r"[,;\t|\n]", file.head)))
+    return known is not _SUMMARY and (known is not json_records.FORMAT or bool(named("success", file.keys)))
 
 
 def _summary(file: File, options: Options) -> Records:
@@ -109,7 +124,8 @@ def gather(found: Found, options: Options) -> dict[Path, tuple[File, Format] | N
     for known in dict.fromkeys(pair[1] for pair in plan.values() if pair):
         every = [pair for pair in plan.values() if pair and not pair[0].parts]
         if known.gather and (own := [file for file, its in every if its is known]):
-            runs = list(known.gather(own, [file for file, _ in every]))
+            with reading(File(own[0].folder or own[0].path), known):
+                runs = list(known.gather(own, [file for file, _ in every]))
             plan |= {part.path.resolve(): None for run in runs for part in run.parts}
             plan |= {run.path.resolve(): (run, known) for run in runs}
     return plan
@@ -145,11 +161,8 @@ def open_file(file: File, known: Format, options: Options) -> Log:
 
 
 def _records(file: File, known: Format, options: Options) -> Records:
-    try:
+    with reading(file, known):
         yield from known.records(file, options) if known.records else ()
-    except (*MISSHAPEN, ValueError, RecursionError) as error:
-        problem = f"is not as {known.name} writes it ({type(error).__name__}: {error})"
-        raise LhcError(problem, file=file.label, remedy="Check the file, or read it with mapping=.") from error
 
 
 def open_one(source: Any, name: str, options: Options) -> Log:

@@ -65,9 +65,11 @@ _ERRORS = re.compile(
 )
 _TRUE = {"true", "t", "yes", "y", "pass", "passed", "success", "succeeded", "resolved", "solved", "correct"}
 _FALSE = {"false", "f", "no", "n", "fail", "failed", "failure", "unresolved", "unsolved", "incorrect"}
+GRADES = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}  # Inspect's: correct, incorrect, partial, no answer
 _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "<na>"}
 _ABSENT = object()
-MISSHAPEN = (AttributeError, LookupError, TypeError)  # what a reader raises on JSON of another shape
+# What a reader raises on JSON of another shape.
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
 RAW = "raw_record"  # the key under which a format keeps what the log wrote, for `columns=` to reach
 
 

@@ -4,10 +4,11 @@ import io
 import json
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -15,14 +16,16 @@ from typing import IO, Any
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import decode, open_bytes, open_json
 from lhc_core._util.workspace import shown
-from lhc_core.importers.fields import BadRecord
+from lhc_core.importers.fields import MISSHAPEN, BadRecord
 from lhc_core.store import retractions
 from lhc_core.store.folder import source_of
 from lhc_core.store.jsonl import Record, Store
 from lhc_core.store.run import Identity, Run, Source
 
 MAX_LINE = 256 << 20  # characters in one line of JSON Lines
-MAX_GROWTH = 100  # what is held whole may unpack to MAX_LINE, or to this many times its file's size
+MAX_UNPACKED = 256 << 20  # bytes that any file may unpack to
+MAX_GROWTH = 500  # past that, it may unpack to this many times its size
+TOO_DEEP = "nests deeper than Python can read (about 1,000 levels)"
 SUMMARY = re.compile(r"summar(y|ies)|leaderboard|aggregate|(?<![a-z])(stats|totals|manifest|config)(?![a-z])", re.I)
 _BLOCK = 1 << 20
 _BETWEEN = re.compile(r"[\s,]*")
@@ -57,7 +60,7 @@ class File:
 
     path: Path
     folder: Path | None = None  # that the user named, if this was found in it
-    alone: bool = True  # no other file was found with it
+    alone: bool = True  # no other file of results was found with it
     parts: tuple["File", ...] = ()  # if `Format.gather` made it stand for a run: all the files to read
     run: Path | None = None  # and the file or folder after which that run is named
 
@@ -77,10 +80,23 @@ class File:
 
     @property
     def limit(self) -> int:
-        return max(MAX_LINE, MAX_GROWTH * self.size)
+        return max(MAX_UNPACKED, MAX_GROWTH * self.size)
 
     def too_large(self) -> LhcError:
-        return LhcError(f"unpacks to more than {self.limit >> 20:,} MiB", file=self.label, remedy="Split it.")
+        problem = f"unpacks to more than {self.limit >> 20:,} MiB, and over {MAX_GROWTH} times its size"
+        return LhcError(problem, file=self.label, remedy="If that is as it should be, unpack it or split it first.")
+
+    def check_size(self) -> None:
+        """Before any of it is parsed or held."""
+        if _exceeds(self.path.absolute(), self.size, self.limit, self.size and self.path.stat().st_mtime_ns):
+            raise self.too_large()
+
+    def archive(self) -> io.BytesIO:
+        """The content of a zip file, whose members are held to the same limit."""
+        with zipfile.ZipFile(data := io.BytesIO(self.content())) as members:
+            if sum(member.file_size for member in members.infolist()) > self.limit:
+                raise self.too_large()
+        return data
 
     def beside(self, pattern: str, up: int = 0) -> list["File"]:
         """The files that match a glob pattern, from its own folder or from one that is `up` levels above."""
@@ -138,13 +154,9 @@ class File:
         return all(outer in outline and (not inner or inner in outline[outer]) for outer, _, inner in paths)
 
     def content(self) -> bytes:
-        blocks: list[bytes] = []
+        self.check_size()
         with open_bytes(self.path, self.label, self.size) as data:
-            while block := data.read(_BLOCK):
-                blocks.append(block)
-                if len(blocks) * _BLOCK > self.limit:
-                    raise self.too_large()
-        return b"".join(blocks)
+            return data.read()
 
     def text(self) -> str:
         return decode(self.content(), self.label)
@@ -159,6 +171,7 @@ class File:
 
     def values(self) -> Iterator[tuple[str, Any]]:
         """The records of JSON Lines, the items of a JSON array, or one JSON object. They are streamed."""
+        self.check_size()
         with open_json(self.path, self.label, self.size) as text:
             head = text.read(_BLOCK)
             first, *others = [line for line in head.split("\n", 50) if line.strip()] or [""]
@@ -192,7 +205,33 @@ class Format:
     gather: Callable[[Sequence[File], Sequence[File]], Iterable[File]] | None = None
     # Whether these options ask for the records as they are written, which `json_records` then gives.
     as_written: Callable[[Options], bool] = lambda options: False
-    name: str = "this format"  # in messages
+    name: str = "its format"  # in messages
+
+
+@contextmanager
+def reading(file: File, known: Format) -> Iterator[None]:
+    """Whatever a format stumbles over becomes an error that names the file."""
+    try:
+        yield
+    except MemoryError:
+        raise LhcError(
+            "does not fit in memory", file=file.label, remedy="Split it, or write it as JSON Lines."
+        ) from None
+    except RecursionError:
+        raise LhcError(TOO_DEEP, file=file.label, remedy="Flatten it.") from None
+    except MISSHAPEN as error:
+        problem = f"is not as {known.name} writes it ({type(error).__name__}: {str(error)[:200]})"
+        raise LhcError(problem, file=file.label, remedy="Check the file, or read it with mapping=.") from error
+
+
+@lru_cache(maxsize=1024)
+def _exceeds(path: Path, size: int, limit: int, changed: int) -> bool:
+    """A file that is damaged is left for its reader to report."""
+    with suppress(LhcError), open_bytes(path, path, size) as data:
+        while block := data.read(_BLOCK):
+            if (limit := limit - len(block)) < 0:
+                return True
+    return False
 
 
 def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
@@ -208,8 +247,10 @@ def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
             value = json.loads(line.lstrip("\ufeff"))  # files that were joined may each bring their mark
         except UnicodeError:
             value = BadRecord("is not UTF-8 text")
-        except (ValueError, RecursionError) as error:
-            value = BadRecord(f"is not valid JSON ({getattr(error, 'msg', 'too deep or too large')})")
+        except RecursionError:
+            value = BadRecord(TOO_DEEP)
+        except ValueError as error:
+            value = BadRecord(f"is not valid JSON ({getattr(error, 'msg', 'a number is too long')})")
         yield f"line {number}", value
 
 
@@ -230,9 +271,9 @@ def _values(buffer: str, text: IO[str], file: File) -> Iterator[tuple[str, Any]]
             buffer[start:end].encode()
         except UnicodeError:
             value = BadRecord("is not UTF-8 text")
-        except (ValueError, RecursionError) as error:
-            if len(buffer) - start >= file.limit:
-                raise file.too_large() from None
+        except RecursionError:
+            raise LhcError(TOO_DEEP, file=file.label, field=f"line {line}", remedy="Flatten it.") from None
+        except ValueError as error:
             if more := text.read(max(_BLOCK, len(buffer) - start)):
                 buffer, start, end = buffer[start:] + more, 0, 0
                 continue
@@ -240,7 +281,7 @@ def _values(buffer: str, text: IO[str], file: File) -> Iterator[tuple[str, Any]]
                 return
             line += buffer.count("\n", start, getattr(error, "pos", start))
             raise LhcError(
-                f"is not valid JSON, or is cut short ({getattr(error, 'msg', 'too deep or too large')})",
+                f"is not valid JSON, or is cut short ({getattr(error, 'msg', 'a number is too long')})",
                 file=file.label,
                 field=f"line {line}",
                 remedy="Fix that line. In JSON Lines, a bad record costs only itself.",

@@ -71,7 +71,7 @@ def _pair_by_content(rows: list[Record], notes: list[str]) -> None:
         for run, tasks in own.items():
             names = {}
             if any(known.get(task, content) != content for task, content in tasks.items()):
-                free = defaultdict(list)
+                free: dict[str, list[str]] = defaultdict(list)
                 for task, content in reversed(known.items()):
                     free[content] += [task] if tasks.get(task) != content else []
                 others = [task for task, content in tasks.items() if known.get(task) != content]

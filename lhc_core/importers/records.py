@@ -13,6 +13,7 @@ from lhc_core.importers.evidence import read_evidence
 from lhc_core.importers.fields import BadRecord
 from lhc_core.importers.files import Options, OtherKind
 from lhc_core.importers.formats import FORMATS
+from lhc_core.importers.joining import Joiner
 from lhc_core.importers.messages import normalise, text_of
 from lhc_core.importers.usage import spent
 from lhc_core.stats.detectors import call_key
@@ -22,6 +23,7 @@ from lhc_core.store.run import Identity
 
 STORED = "\0"  # the key under which a row carries its calls and its place in the trajectory store
 _TEXTS = ("arm", "task", "episode", "domain", "family", "bucket", "model", "scaffold", "stop_reason")
+_OF_THE_SCORER = ("judge", "judge_settings", "checks", "reason")
 _WHOLES = ("trial", "h_star", "prompt_tokens", "completion_tokens")
 
 
@@ -34,7 +36,7 @@ class Reader:
     rename: fields.Renamer
     mapping: Callable[[Any], Any] | None
     strict: bool
-    join: Callable[[Record], Record] | None = None
+    join: Joiner | None = None
     shelf: TrajectoryStore = field(default_factory=TrajectoryStore)
     judges: dict[str, Identity] = field(default_factory=dict)  # those that records describe
 
@@ -90,13 +92,15 @@ class Reader:
         for known in FORMATS:
             try:
                 raw = known.convert(raw) if known.convert and fields.RAW not in raw else raw
+            except BadRecord:
+                raise
             except fields.MISSHAPEN as error:
                 raise BadRecord(f"is not as {known.name} writes it ({type(error).__name__}: {error})") from None
         record = self.rename(raw)
         if fields.RAW in raw and "task" in options.columns:  # the user's ids say which tasks are the same
             record.pop("task_hash", None)
-        if fields.RAW in raw and "success" in options.columns:
-            record = {key: value for key, value in record.items() if key not in ("judge", "checks", "reason")}
+        if "judge_settings" in raw and ("success" in options.columns or (self.join and self.join.has_outcomes)):
+            record = {key: value for key, value in record.items() if key not in _OF_THE_SCORER}  # no longer its verdict
         arm = fields.text(record.get("arm"), "arm") or options.arm
         record["arm"] = arm or fields.text(record.get("model"), "model") or fallback
         if self.join:

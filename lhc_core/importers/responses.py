@@ -13,7 +13,7 @@ from lhc_core._util.workspace import StrPath, shown
 from lhc_core.importers.discovery import ACCEPTED, find, flatten
 from lhc_core.importers.facts import Facts, read_facts
 from lhc_core.importers.fields import named
-from lhc_core.importers.files import Alert, File, Format, OtherKind
+from lhc_core.importers.files import Alert, File, Format, OtherKind, reading
 from lhc_core.importers.merging import merge
 from lhc_core.store import retractions
 from lhc_core.store.run import Run
@@ -61,7 +61,8 @@ def _read_paths(paths: Sequence[Path]) -> list[Run]:
     runs, passed = [], []
     for (_, known), files in groups.items():
         try:
-            own = known.runs(list(files.values())) if known.runs else []
+            with reading(next(iter(files.values())), known):
+                own = known.runs(list(files.values())) if known.runs else []
         except OtherKind:
             if any(file.folder is None for file in files.values()):
                 raise

@@ -40,7 +40,9 @@ def recorded(record: Record) -> Record:
 
 
 def flat(identity: Identity) -> Flat:
-    values = {(field,): {} if field in _SECTIONS else value for field, value in identity.items()}
+    values: dict[tuple[str, ...], object] = {
+        (field,): {} if field in _SECTIONS else value for field, value in identity.items()
+    }
     inner = {(section, key): value for section in _SECTIONS for key, value in (identity.get(section) or {}).items()}
     return {
         key: json.dumps(int(v) if isinstance(v, float) and v.is_integer() else v, sort_keys=True, default=str)

@@ -45,7 +45,7 @@ def each(file: File, read: Callable[[str, str], T], notes: list[str]) -> dict[st
 def _reading(file: File, kind: str) -> Iterator[None]:
     try:
         yield
-    except LhcError:
+    except (LhcError, MemoryError):
         raise
     except Exception as error:  # each library has many error types of its own
         problem = f"cannot be read as {kind} ({type(error).__name__}: {str(error)[:200]})"
@@ -76,10 +76,8 @@ def _cell(value: Any) -> str:
 def _sheets(file: File) -> Iterator[tuple[str, str]]:
     import openpyxl
 
-    data = io.BytesIO(file.content())
+    data = file.archive()
     with zipfile.ZipFile(data) as archive, warnings.catch_warnings(action="ignore"):  # of styles, which we do not read
-        if sum(member.file_size for member in archive.infolist()) > file.limit:
-            raise file.too_large()
         for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some writers state them wrongly

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from lhc_core._util.errors import LhcError
-from lhc_core.importers.files import File, Format
+from lhc_core.importers.files import File, Format, reading
 from lhc_core.importers.formats import (
     conversations,
     harbor,
@@ -62,7 +62,11 @@ def _installed() -> None:
 
 def format_of(file: File) -> Format | None:
     _installed()
-    return next((known for known in FORMATS[: 2 if file.path.is_dir() else None] if known.recognises(file)), None)
+    for known in FORMATS[: 2 if file.path.is_dir() else None]:
+        with reading(file, known):
+            if known.recognises(file):
+                return known
+    return None
 
 
 def suffixes() -> list[str]:

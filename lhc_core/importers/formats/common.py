@@ -21,7 +21,10 @@ from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 
 JSON = (".json", ".jsonl")
-_SECRET = re.compile(r"(^|[_-])(key|token|secret|password|auth\w*|headers|credentials?|env)$|apikey|[a-z]Key$")
+_SECRET = re.compile(
+    r"(?i:(^|[_-])(key|token|secret|password|auth\w*|headers|credentials?|env|cookies?)$|apikey)"
+    r"|[a-z](Key|Token|Secret|Password|Headers)$"
+)
 # They change how fast a run goes, or which samples it draws, and not what the model is asked.
 _OF_NO_EFFECT = re.compile(
     r"seed$|^shuffle$|^limit$|retr(y|ies)|^(\w+_)?timeout$|connections|concurren|parallel_size|^parallelize$|^batch"
@@ -42,7 +45,7 @@ def each(items: Iterable[tuple[str, Any]], convert: Callable[[Any], Record]) -> 
             yield where, item if isinstance(item, BadRecord) else {RAW: item, **convert(item)}
         except BadRecord as error:
             yield where, error
-        except (*MISSHAPEN, ValueError) as error:
+        except (*MISSHAPEN, RecursionError) as error:
             yield where, BadRecord(f"is malformed ({type(error).__name__}: {error})")
 
 
@@ -90,10 +93,18 @@ def address(url: str) -> str:
 def plain_settings(given: Mapping[str, Any] | None) -> Record:
     """Those that are set and can change a result. Nothing that looks like a key is kept."""
     return {
-        _SAME.get(key, key): plain_settings(value) if isinstance(value, dict) else value
+        _SAME.get(key, key): _plain(value)
         for key, value in (given or {}).items()
         if value not in (None, {}, []) and key not in _URLS and not (_SECRET.search(key) or _OF_NO_EFFECT.search(key))
     }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, str) and value.startswith(("http://", "https://")):
+        return address(value)
+    return plain_settings(value) if isinstance(value, dict) else value
 
 
 def served(model: Any, arguments: Mapping[str, Any] | None, **more: Any) -> Identity:
@@ -127,7 +138,7 @@ def choose(offered: Mapping[str, Iterable[str]], what: str, options: Options) ->
     """The score that is the outcome, of those offered best first, each with its shorter names."""
     options.scorers.update({name: None for full, others in offered.items() for name in (full, *others)})
     if chosen := [full for full, others in offered.items() if options.scorer in (full, *others)]:
-        return options.scorer if options.scorer in offered else chosen[0]
+        return next((full for full in chosen if full == options.scorer), chosen[0])
     first = next(iter(offered), "")
     if len(offered) > 1 or (offered and options.scorer):
         options.notes.append(Alert(f"{what}: success is the score {first!r}. Choose with scorer=: {listed(offered)}."))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lhc_core._util.errors import LhcError
@@ -36,7 +37,8 @@ def _is_job(file: File) -> bool:
 def _gather(own: Sequence[File], every: Sequence[File]) -> Iterator[File]:
     """A job is one run. Whatever else lies in a trial's folder is the trial's own, and not another log."""
     jobs: dict[Path, dict[Path, File]] = defaultdict(dict)
-    leads, alone = {}, []
+    leads: dict[Path, File] = {}
+    alone = []
     for file in own:
         nearby = file.beside("*/result*.json") if _is_job(file) else file.beside("result*.json", up=1)
         if trials := [file] if _is_trial(file) else [*filter(_is_trial, nearby)]:
@@ -80,7 +82,7 @@ def _records(file: File, options: Options) -> Records:
     reward = common.choose(dict.fromkeys(sorted(names, key=lambda name: name != "reward"), ()), file.label, options)
     errors = 0
     for trial in trials:
-        for where, record in common.each(common.values_of([trial]), lambda r, t=trial: _trial(r, t, reward, options)):
+        for where, record in common.each(common.values_of([trial]), partial(_trial, trial, reward, options)):
             errors += isinstance(record, dict) and record["success"] is None
             yield where, record
     if errors:
@@ -89,8 +91,9 @@ def _records(file: File, options: Options) -> Records:
         )
 
 
-def _trial(result: Record, file: File, reward: str, options: Options) -> Record:
-    rewards, raised = dig(result, "verifier_result.rewards") or {}, result.get("exception_info") or {}
+def _trial(file: File, reward: str, options: Options, result: Record) -> Record:
+    rewards, stages = dig(result, "verifier_result.rewards") or {}, [result, *(result.get("step_results") or ())]
+    raised = next(filter(None, (stage.get("exception_info") for stage in stages)), {})
     kind, score = raised.get("exception_type"), rewards.get(reward)
     error = kind and (score is None or (not score and _NOT_THE_AGENTS.fullmatch(kind)))
     identity, counts = _identity(result), result.get("agent_result") or {}

@@ -1,16 +1,19 @@
 """Inspect AI's logs. A `.json` log is plain JSON; an `.eval` log is read by Inspect itself, which owns that format."""
 
-import shutil
+import re
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import open_bytes
 from lhc_core._util.hashing import digest
-from lhc_core.importers.fields import ALIASES, BadRecord, is_blank, truth
+from lhc_core._util.text import listed
+from lhc_core.importers.fields import ALIASES, GRADES, BadRecord, is_blank, truth
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
 from lhc_core.importers.formats import common
 from lhc_core.importers.formats.common import dig
@@ -19,7 +22,7 @@ from lhc_core.importers.usage import tokens
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 
-_LETTERS = {"C": True, "I": False, "P": False, "N": False}  # correct, incorrect, partial, no answer
+_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+_(.+_[A-Za-z0-9]{22})")  # when it began; its task, and the task's id
 _PROGRAMS = ("match", "includes", "pattern", "answer", "choice", "exact", "f1", "math")  # Inspect's own scorers
 _OF_EVENTS = ("event", "type", "name", "model")  # enough to tell whether a scorer called a model
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit")
@@ -30,7 +33,19 @@ def _is_eval(file: File) -> bool:
     return file.head.startswith("PK\x03\x04") and file.suffix not in (".xlsx", ".xlsm")
 
 
+def _gather(own: Sequence[File], every: Sequence[File]) -> Iterator[File]:
+    """A retry keeps its task's id, and holds the finished samples of the logs before it."""
+    tries = defaultdict(list)
+    for file in own:
+        if file.folder and (name := _NAME.fullmatch(file.name)):
+            tries[file.path.parent, name[1]].append(file)
+    for files in (files for files in tries.values() if len({file.name for file in files}) > 1):
+        yield replace(max(files, key=lambda file: file.name), parts=tuple(files))
+
+
 def _records(file: File, options: Options) -> Records:
+    if earlier := [part.label for part in file.parts if part.name != file.name]:
+        options.notes.append(Alert(f"{file.label} is a retry of {listed(earlier)}, and is read in its place."))
     for where, value in [("", _read_eval(file))] if _is_eval(file) else file.values():
         if isinstance(value, dict) and isinstance(value.get("eval"), dict):
             yield from _samples(value, file.label, options)
@@ -50,21 +65,17 @@ def _read_eval(file: File) -> Record:
         ) from None
     # The reader runs an event loop of its own, and a kernel's thread already has one.
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
-        with (
-            open_bytes(file.path, file.label, file.size) as data,
-            (copy := Path(folder) / "log.eval").open("wb") as out,
-        ):
-            shutil.copyfileobj(data, out)
         try:
+            (copy := Path(folder) / "log.eval").write_bytes(file.archive().getbuffer())
             log = pool.submit(read_eval_log, str(copy)).result()
+        except (LhcError, MemoryError):
+            raise
         except Exception as error:
             problem = f"cannot be read by Inspect ({type(error).__name__}: {str(error).replace(folder, '')[:200]})"
             raise LhcError(problem, file=file.label, remedy="Check it with `inspect log dump`.") from None
     dumped = log.model_dump(mode="json", exclude_none=True, exclude={"samples": {"__all__": {"events", "store"}}})
     for sample, read in zip(dumped.get("samples", ()), log.samples or (), strict=True):
-        sample["events"] = [
-            {key: getattr(e, key, None) for key in ("event", "type", "name", "model")} for e in read.events
-        ]
+        sample["events"] = [{key: getattr(e, key, None) for key in _OF_EVENTS} for e in read.events]
     return dumped
 
 
@@ -78,7 +89,7 @@ def _samples(log: Record, label: str, options: Options) -> Records:
     scorer = common.choose({name: () for sample in logged for name in _scores(sample)}, label, options)
     scores = [_scores(sample).get(scorer) for sample in logged]
     counts = {
-        "partly correct samples count as failures": scores.count("P"),
+        "partly correct samples count as failures": scores.count("P") if options.threshold is None else 0,
         "samples were invalidated, and have no outcome": sum(bool(dig(s, "invalidation")) for s in logged),
         "samples were scored after an error, and count as Inspect counts them": sum(
             bool(dig(sample, "error")) and not is_blank(score) for sample, score in zip(logged, scores, strict=True)
@@ -96,8 +107,7 @@ def _samples(log: Record, label: str, options: Options) -> Records:
 
 def _check_totals(log: Record, scorer: str, scores: list[Any], label: str, options: Options) -> None:
     common.check_total(options, label, "the number of samples", dig(log, "results.total_samples"), len(scores))
-    worth = {"C": 1, "P": 0.5, "I": 0, "N": 0}
-    values = (worth.get(s, truth(s)) if isinstance(s, str) else s for s in scores if not is_blank(s))
+    values = (GRADES.get(s, truth(s)) if isinstance(s, str) else s for s in scores if not is_blank(s))
     numbers = [value for value in values if isinstance(value, int | float)]
     even = len(numbers) == len(scores) or (dig(log, "eval.config.epochs") or 1) == 1  # Inspect averages epochs first
     for result in dig(log, "results.scores") or ():
@@ -160,6 +170,8 @@ def _convert(sample: Record, spec: Record, scorer: str, score: Any, options: Opt
     target, kept = sample.get("target"), sample.get("attachments") or {}
     verdict = (sample.get("scores") or {}).get(scorer.partition(".")[0])
     void = sample.get("invalidation")
+    if isinstance(score, str) and score in GRADES:
+        score = score == "C" if options.threshold is None else GRADES[score]
     ending = (dig(sample, "output.choices") or [{}])[0].get("stop_reason")
     return {
         "metadata": metadata,
@@ -172,7 +184,7 @@ def _convert(sample: Record, spec: Record, scorer: str, score: Any, options: Opt
         "task_hash": None if "task" in options.columns else _content(sample, kept),
         "trial": sample.get("epoch"),
         "episode": sample.get("uuid"),
-        "success": None if void else _LETTERS.get(score, score) if isinstance(score, str) else score,
+        "success": None if void else score,
         "error": None if void else sample.get("error"),
         "stop_reason": f"{limit.get('type')}_limit" if (limit := sample.get("limit")) else void and "invalidated",
         "finish_reason": "length" if ending in ("max_tokens", "model_length") else ending,
@@ -206,5 +218,9 @@ def _resolve(value: Any, attachments: Record) -> Any:
 
 
 FORMAT = Format(
-    (".json", ".eval"), lambda file: _is_eval(file) or file.has("eval.task", "eval.model"), _records, name="Inspect"
+    (".json", ".eval"),
+    lambda file: _is_eval(file) or file.has("eval.task", "eval.model"),
+    _records,
+    gather=_gather,
+    name="Inspect",
 )

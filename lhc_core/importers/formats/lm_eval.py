@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -58,22 +59,27 @@ def _gather(own: Sequence[File], every: Sequence[File]) -> Iterator[File]:
 def _records(file: File, options: Options) -> Records:
     parts = file.parts or [file]
     summary = next((part.value() for part in parts if _is_results(part)), {})
-    if not (logs := [part for part in parts if _is_samples(part)]):
+    logs = [(_task(part), part, partial(common.values_of, [part])) for part in parts if _is_samples(part)]
+    kept = summary.get("samples") or {}  # what `simple_evaluate` returns holds them itself
+    if not (logs := logs or [(task, file, partial(_listed, task, rows)) for task, rows in kept.items()]):
         remedy = "Run lm-eval with --log_samples, and keep its samples_*.jsonl files beside this one."
         raise OtherKind("is lm-eval's summary, without its samples", file=file.label, remedy=remedy)
     if not summary:
         options.notes.append(Alert(f"{file.label} has no results file beside it, so its settings are unknown."))
     counts, unusable = {}, []
-    for log in logs:
-        task, scores = _task(log), _scores(log)
+    for task, log, read in logs:
+        config = (summary.get("configs") or {}).get(task) or {}
+        scores = _scores(_with_filters(read(), config))
         if (score := _choose(scores, task or log.name, options)) is None:
             unusable.append(f"{task or log.name} ({listed(scores)})")
             continue
         counts[task] = len(scores[score])
+        if (dig(summary, "higher_is_better") or {}).get(task, {}).get(score.partition(",")[0]) is False:
+            options.notes.append(Alert(f"lm-eval: lower is better for {score} on {task}, so a success here is bad."))
         if counts[task] == dig(summary.get("n-samples", {}).get(task), "effective"):
             stated = summary["results"].get(task, {}).get(score)
             common.check_total(options, file.label, f"{score} on {task}", stated, fmean(scores[score]))
-        yield from _samples(log, task, score, summary)
+        yield from _samples(_with_filters(read(), config), log, task, score, summary)
     if unusable:
         problem = f"has no score of 0 or 1 for {listed(unusable)}"
         remedy = "Give threshold=, the least score that is a success, and scorer=."
@@ -86,14 +92,30 @@ def _records(file: File, options: Options) -> Records:
         common.check_total(options, file.label, "the number of samples", stated, sum(counts.values()))
 
 
-def _scores(log: File) -> dict[str, list[float]]:
+def _listed(task: str, rows: list[Any]) -> Records:
+    return ((f"samples.{task}[{n}]", row) for n, row in enumerate(rows))
+
+
+def _with_filters(rows: Records, config: Record) -> Records:
+    """Older versions do not name a row's filter. They write the documents once for each, in the task's order."""
+    names = dict(enumerate(item["name"] for item in config.get("filter_list") or ()))
+    seen: Counter[Any] = Counter()
+    for where, row in rows:
+        if isinstance(row, dict) and "filter" not in row:
+            number = seen[row.get("doc_id")]
+            seen[row.get("doc_id")] += 1
+            row = {**row, "filter": names.get(number, f"filter {number + 1}" if number else "none")}
+        yield where, row
+
+
+def _scores(rows: Records) -> dict[str, list[float]]:
     """By `metric,filter`, as lm-eval names them. It writes every document once for each filter."""
     scores = defaultdict(list)
-    for _, row in log.values():
+    for _, row in rows:
         if isinstance(row, dict):
             for metric in row.get("metrics") or [name for name in row if name not in _NOT_METRICS]:
                 if (value := _number(row.get(metric))) is not None:
-                    scores[f"{metric},{row.get('filter', 'none')}"].append(value)
+                    scores[f"{metric},{row['filter']}"].append(value)
     return scores
 
 
@@ -111,7 +133,7 @@ def _choose(scores: dict[str, list[float]], task: str, options: Options) -> str 
     return common.choose(usable, "lm-eval", options) or None
 
 
-def _samples(log: File, task: str | None, score: str, summary: Record) -> Records:
+def _samples(rows: Records, log: File, task: str | None, score: str, summary: Record) -> Records:
     metric, _, chosen = score.partition(",")
     config = (summary.get("configs") or {}).get(task) or {}
     name = metric if chosen == "none" else f"{metric} ({chosen})"
@@ -134,8 +156,7 @@ def _samples(log: File, task: str | None, score: str, summary: Record) -> Record
             **_exchange(row),
         }
 
-    rows = common.values_of([log])
-    own = ((where, row) for where, row in rows if not isinstance(row, dict) or row.get("filter", "none") == chosen)
+    own = ((where, row) for where, row in rows if not isinstance(row, dict) or row["filter"] == chosen)
     return common.each(own, convert)
 
 
@@ -150,7 +171,8 @@ def _exchange(row: Record) -> Record:
         target = choices[int(target)] if target not in choices and target in map(str, range(len(choices))) else target
         answer = response
     else:
-        response, answer = text_of((row.get("resps") or [[""]])[0][:1]), text_of(given)
+        first = (row.get("resps") or [given])[0]
+        response, answer = text_of(first[:1] if isinstance(first, list) else first), text_of(given)
     prompt = common.prompt_of(requests[0][0] if requests else row.get("doc"))
     return {
         "messages": [*prompt, {"role": "assistant", "content": response}],

@@ -25,7 +25,7 @@ def _is_chat(messages: Any) -> bool:
 
 def _convert(raw: Record) -> Record:
     key = next((key for key in ("messages", "history", "chat_history") if key in raw), None)
-    messages = raw.get(key or "")
+    messages: Any = raw.get(key or "")
     if key == "messages":  # only where it cannot be one assistant talking to people
         last = messages[-1] if isinstance(messages, list) and messages else None
         if not isinstance(last, dict) or "name" not in last or not _is_chat(messages):

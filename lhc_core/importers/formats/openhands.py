@@ -66,7 +66,8 @@ def convert(raw: Record) -> Record:
     failed_early = "history" in raw and not events and {"instance_id", "metadata", "error"} <= raw.keys()
     if not failed_early and not (isinstance(events, list) and events and _is_event(events[0])):
         return raw
-    events, messages, dropped = events or [], [], []
+    messages: list[Record] = []
+    events, dropped = events or [], []
     for event in _grouped(events):
         if event.get("kind") == "Condensation" or event.get("action") == "condensation":
             step = 1 + sum(m["role"] == "assistant" and not m.get(JOINS) for m in messages)
@@ -99,7 +100,8 @@ def convert(raw: Record) -> Record:
 
 def _grouped(events: list[Record]) -> Iterator[Record]:
     """Each event with the id of its call. The actions of one reply of the model are one turn."""
-    calls, last = {}, None
+    calls: dict[Any, Any] = {}
+    last = None
     for event in events:
         reply = event.get("llm_response_id") or dig(event, "tool_call_metadata.model_response.id")
         acts = event.get("kind") == "ActionEvent" or "action" in event

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -18,7 +18,7 @@ from lhc_core.importers.text_actions import call_of
 from lhc_core.store.jsonl import Record
 from lhc_core.tasks.schema import Message
 
-_MARKS = ("gen_ai", "openinference", "llm")
+_NOT_COLUMNS = ("gen_ai", "openinference", "llm", "input", "output", "http", "url")  # the last two may hold a key
 _MODEL_CALLS = ("chat", "text_completion", "generate_content", "call_llm", "llm")
 _TOOL_CALLS = ("execute_tool", "tool")
 # Ours, and the attributes that may hold it, best first.
@@ -67,15 +67,30 @@ def _recognises(file: File) -> bool:
     return bool(wrapped or one) and not any(fields.named(field, keys) for field in ("success", "messages"))
 
 
+def _gather(own: Sequence[File], every: Sequence[File]) -> Iterator[File]:
+    """An exporter that starts a new file may do so in the middle of a trace. Files that share one are read together."""
+    groups: list[tuple[set[Any], list[File]]] = []
+    for file in own if len(own) > 1 else ():
+        values = (value for _, value in common.values_of([file]) if isinstance(value, dict))
+        traces = {(file.path.parent, trace) for value in values for trace in map(_trace, _unwrapped(value)) if trace}
+        shared = [group for group in groups if not traces.isdisjoint(group[0])]
+        groups = [group for group in groups if traces.isdisjoint(group[0])]
+        groups.append((traces.union(*(ids for ids, _ in shared)), [*(f for _, files in shared for f in files), file]))
+    return (replace(files[0], parts=tuple(files)) for _, files in groups if len(files) > 1)
+
+
+def _trace(raw: Record) -> Any:
+    return dig(raw, "context.trace_id") or _first(raw, "context.trace_id", "traceId", "trace_id")
+
+
 def _records(file: File, options: Options) -> Records:
     traces: dict[Any, list[Span]] = defaultdict(list)
-    for where, value in file.values():
+    for where, value in common.values_of(file.parts) if file.parts else file.values():
         if isinstance(value, BadRecord):
             yield where, value
             continue
         for raw in _unwrapped(value):
-            trace = dig(raw, "context.trace_id") or _first(raw, "context.trace_id", "traceId", "trace_id")
-            traces[trace].append(_span(raw))
+            traces[_trace(raw)].append(_span(raw))
     own = {name: spans for name, spans in traces.items() if any(s.kind in _MODEL_CALLS + _TOOL_CALLS for s in spans)}
     if not own:
         remedy = "Export spans with gen_ai.* or OpenInference attributes."
@@ -104,7 +119,7 @@ def _unwrapped(value: Record) -> Iterator[Record]:
 
 def _value(typed: Any) -> Any:
     """OTLP names each value's type, and writes whole numbers as text."""
-    kind, value = next(iter(typed.items()), ("", None))
+    (kind, value), *_ = typed.items() or [("", None)]
     if kind.startswith("kvlist"):
         return {pair["key"]: _value(pair.get("value", {})) for pair in value.get("values", ())}
     if kind.startswith("array"):
@@ -124,7 +139,7 @@ def _dotted(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     listed = isinstance(value, list) and name.startswith("llm.") and any(isinstance(item, dict) for item in value)
     if listed or (isinstance(value, dict) and not whole):
         for key, inner in enumerate(value) if listed else value.items():
-            yield from _dotted(inner, f"{name}.{key}" if name else key)
+            yield from _dotted(inner, f"{name}.{key}" if name else str(key))
     elif value is not None:
         yield name, value
 
@@ -269,7 +284,7 @@ def _episode(spans: list[Span]) -> Record:
     verdict = results[0] if results else {}
     outcome = _first(verdict, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
     return {
-        **{key: value for key, value in given.items() if key.partition(".")[0] not in (*_MARKS, "input", "output")},
+        **{key: value for key, value in given.items() if key.partition(".")[0] not in _NOT_COLUMNS},
         **(
             {"success": outcome, "judge": verdict.get("gen_ai.evaluation.name"), "judge_settings": {}}
             if verdict
@@ -296,4 +311,4 @@ def _identity(span: Span) -> Record:
     return common.served(span.get("model"), common.plain_settings(asked) or None, provider=span.get("provider"))
 
 
-FORMAT = Format(common.JSON, _recognises, _records, as_written=common.when_mapped, name="OpenTelemetry")
+FORMAT = Format(common.JSON, _recognises, _records, gather=_gather, as_written=common.when_mapped, name="OpenTelemetry")

@@ -20,6 +20,7 @@ _NOT_THE_AGENTS = re.compile(
     r"exit_(api|error|environment_error)|early_exit|Uncaught .*|Timeout|(?!.*(ContextWindow|Format))\w+Error"
 )
 _LIMITS = ("step_limit", "cost_limit", "per_instance_cost_limit", "per_instance_call_limit")
+_READ_HERE = ("trajectory", "history", "environment", "replay_config")  # the last may hold a key
 _SENT = ("temperature", "top_p", "max_output_tokens", "api_base")
 
 
@@ -45,7 +46,7 @@ def convert(raw: Record) -> Record:
         "completion_tokens": stats.get("tokens_received"),
         **tokens(usages),
         "settings_of_arm": identity,
-        **{key: value for key, value in raw.items() if key not in ("trajectory", "history", "environment")},
+        **{key: value for key, value in raw.items() if key not in _READ_HERE},
         "messages": _mini(raw["messages"]) if mini else _history(raw),
         RAW: raw,
     }

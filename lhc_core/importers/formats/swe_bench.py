@@ -121,14 +121,15 @@ def _trajectories(files: Sequence[File]) -> Records:
             found = [(file.label, {"trajectory_format": "mini-swe-agent", "messages": [m for _, m in found]})]
         for where, record in common.each(found or common.values_of([file]), _converted):
             named = not isinstance(record, dict) or fields.named("task", record)
-            yield where, record if named else {**record, "instance_id": _instance(file)}
+            yield where, record if named else {**record, "task": _instance(file)}
 
 
 def _records(file: File, options: Options) -> Records:
     parts = file.parts or [file]
     logs, reports = [*filter(_is_trajectory, parts)], [part for part in parts if not _is_trajectory(part)]
     verdicts, solved = _verdicts(reports, options)
-    seen, shared, unjudged = set(), {}, 0
+    shared: Record = {}
+    seen, unjudged = set(), 0
     for where, record in _trajectories(logs):
         if isinstance(record, dict):
             task = str(record[fields.named("task", record)[0]])
@@ -143,7 +144,7 @@ def _records(file: File, options: Options) -> Records:
         raise OtherKind("does not say which instances were tried and not resolved", file=file.label, remedy=remedy)
     for task, verdict in verdicts.items():
         if task not in seen:
-            yield task, {**shared, "instance_id": task, **_outcome(verdict, None)}
+            yield task, {**shared, "task": task, **_outcome(verdict, None)}
     if logs and reports:
         alone = f", where {n:,} instances have no trajectory" if (n := len(verdicts.keys() - seen)) else ""
         options.notes.append(

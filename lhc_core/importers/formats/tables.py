@@ -1,158 +1,34 @@
-"""A table from any harness (CSV, TSV, a workbook's sheet or Parquet): a row per arm, task and trial.
+"""A table from any harness (CSV, TSV, a workbook's sheet or Parquet): a row per arm, task and trial."""
 
-`_places` and `_values` settle what each row means. A run and episodes are both made from that, so they agree.
-"""
-
-import json
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
-from lhc_core.importers import fields, settings, sheets, wide
+from lhc_core.importers import settings, sheets, wide
 from lhc_core.importers.assembly import assign_clusters, lookalikes, name_lengths, runs_from_rows
+from lhc_core.importers.columns import (
+    Places,
+    absent_columns,
+    ambiguous,
+    is_key,
+    places_in,
+    total_rows,
+    values_in,
+    with_tasks,
+)
 from lhc_core.importers.delimited import Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
-from lhc_core.importers.totals import adds_up, named_like_total, named_total
 from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import CELL, Identity, Run
 
-_REQUIRED = {"arm": "arm", "task": "task", "score": "success"}  # in a table of scores, and the field that finds each
 _NUMBERS = ("success", "minutes", "gds", "steps", "h_star", "level", "tool_calls", "prompt_tokens", "completion_tokens")
 _TEXTS = ("gap", "category", "judge", "response", "cluster")
-_NO_REPLY = re.compile(r"(read|connect|request)?(timeout|timedout)(error)?|overloaded|(http)?(408|429|5\d\d)")
-_LETTERS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}  # Inspect's grades
-
-Places = dict[str, str]  # by field, its column
-
-
-def _absent(cells: list[str]) -> list[str]:
-    absent = [name for name, field in _REQUIRED.items() if not named(field, cells)]
-    return [name for name in absent if name != "task" or not _numbered_questions(cells)]
-
-
-def _numbered_questions(cells: list[str]) -> list[str]:
-    """The columns of a number and of a question. Without a question, the number may only be the row's."""
-    have = {folded(cell): cell for cell in cells}
-    found = [[have[n] for n in names if n in have] for names in (("index", "idx", "id"), ("question", "prompt"))]
-    return [own[0] for own in found] if all(found) and not named("task", cells) else []
-
-
-def _with_tasks(table: Table, options: Options) -> Table:
-    """Where no column is named for the task: the question's number, or the sample's id within its benchmark."""
-    if "task" in options.columns or options.mapped or options.joined:
-        return table
-    if pair := _numbered_questions(table.columns):
-        rows = [row | {"task": row[pair[0]], "task_hash": digest(row[pair[1]])[:12]} for row in table.rows]
-        rows = [{"response": row["prediction"], **row} if "prediction" in row else row for row in rows]
-    elif named("task", table.columns) == ["task_name"] and {"id", "epoch"} <= set(table.columns):  # as Inspect exports
-        rows = [{"category": row["task_name"], **row, "task": f"{row['task_name']}/{row['id']}"} for row in table.rows]
-    else:
-        return table
-    return replace(table, rows=rows, columns=list(rows[0]))
-
-
-def _places(table: Table, options: Options) -> Places:
-    """The user's choice, else the best name. A doubtful name is taken only if it tells the rows apart."""
-    by_name = {folded(column): column for column in table.columns}
-    chosen = {ours: by_name[folded(name)] for ours, name in options.columns.items() if folded(name) in by_name}
-    free = [column for column in table.columns if column not in chosen.values()]
-    places = {field: found[0] for field in ALIASES if field not in options.columns and (found := named(field, free))}
-    places |= chosen
-    if "task" in free and "task" not in chosen and _is_key(table, places | {"task": "task"}):
-        places["task"] = "task"  # otherwise, beside an id, it is the name of the benchmark
-    if "success" in places and ("score" not in places or "success" in chosen):
-        places["score"] = places["success"]
-    for field in (field for field in (*CELL, "score", "success") if field in places):
-        if len(twins := [cell for cell in table.header.cells if folded(cell) == folded(places[field])]) > 1:
-            raise _ambiguous(table, field, twins)
-    return places
-
-
-def _is_key(table: Table, places: Places) -> bool:
-    columns = [places[field] for field in CELL if field in places]
-    return len({tuple(row[column] for column in columns) for row in table.rows}) == len(table.rows)
-
-
-def _values(table: Table, places: Places) -> list[Record]:
-    """For each row, the fields that a response and an episode have in common, as far as the table has them."""
-    values: dict[str, list[Any]] = {f: table.names(places[f]) for f in ("arm", "task", "gap") if f in places}
-    if "trial" in places:
-        values["trial"] = _trials(table.names(places["trial"]))
-    if "score" in places:
-        values["score"] = values["success"] = _outcomes(table, places["score"])
-    if "success" in places and places["success"] != places["score"]:
-        with suppress(LhcError):  # a run does not need it, and episodes read it again
-            values["success"] = _outcomes(table, places["success"])
-    # In an agent's table, a timeout may be the agent's own doing.
-    requests = not {"messages", "steps"} & places.keys()
-    rows = [{field: column[index] for field, column in values.items()} for index in range(len(table.rows))]
-    for row, cells in zip(rows, table.rows, strict=True):
-        status = cells[places["status"]] if "status" in places else ""
-        unanswered = requests and _NO_REPLY.fullmatch(folded(status))
-        if unanswered or fields.failed(status, row.get("success"), cells.get(places.get("error", ""))):
-            row |= {"status": "error", "error": cells.get(places.get("error", "")) or status}
-    return rows
-
-
-def _trials(labels: list[str]) -> list[int | None]:
-    """Whole numbers are kept; other labels are numbered as they come."""
-    given = dict.fromkeys(filter(None, labels))
-    if all(re.fullmatch(r"[0-9]{1,9}([.,]0+)?", label) or fields.is_blank(label) for label in given):
-        numbers = {label: int(re.split(r"[.,]", label)[0]) for label in given if not fields.is_blank(label)}
-    else:
-        numbers = {label: number for number, label in enumerate(given, 1)}
-    return [numbers.get(label) for label in labels]
-
-
-def _outcomes(table: Table, column: str) -> list[Any]:
-    values = [_unwrapped(value) for value in table.numbers(column)]
-    words = {value for value in values if isinstance(value, str)}
-    grades = _LETTERS if words <= _LETTERS.keys() and words & {"C", "I"} else {}
-    return [grades.get(value, value) if (said := fields.truth(value)) is None else float(said) for value in values]
-
-
-def _unwrapped(value: Any) -> Any:
-    """A score may be kept whole, as the JSON of its value and its explanation."""
-    with suppress(ValueError, RecursionError, *fields.MISSHAPEN):
-        if value.startswith("{") and isinstance(inner := json.loads(value)["value"], str | int | float):
-            return inner if isinstance(inner, str) else float(inner)
-    return value
-
-
-def _totals(rows: list[Record]) -> list[int]:
-    """The rows that are named like a total, and do hold the sum or the mean of the others in their group."""
-    scores: dict[tuple[Any, ...], list[float]] = defaultdict(list)
-    suspects: dict[str, list[int]] = defaultdict(list)
-
-    def groups(row: Record) -> set[tuple[Any, ...]]:
-        own = [(key, row.get(key)) for key in ("arm", "gap", "trial", "category")]
-        return {group for size in range(len(own) + 1) for group in combinations(own, size)}
-
-    labels = {task for task in {row.get("task", "") for row in rows} if named_like_total(task)}
-    for index, row in enumerate(rows if labels else ()):
-        score = next((row[key] for key in ("score", "success", "correctness") if isinstance(row.get(key), float)), None)
-        if row.get("task") in labels:
-            suspects[row["task"]].append(index)
-        for group in groups(row) if score is not None else ():
-            scores[(row["task"], index) if row.get("task") in labels else group].append(score)
-
-    def proven(label: str, found: list[int]) -> bool:
-        """A task may be called "sum", and its 0 or 1 may add up by chance."""
-        own = {index: scores[label, index][0] for index in found if scores[label, index]}
-        if not all(any(adds_up(value, scores[group]) for group in groups(rows[n])) for n, value in own.items()):
-            return named_total(label) and any(value > max(scores[()], default=value) for value in own.values())
-        return named_total(label) or any(value not in (0, 1, *scores[()]) for value in own.values())
-
-    return [index for label, found in suspects.items() if proven(label, found) for index in found]
 
 
 def records(file: File, options: Options) -> Records:
@@ -189,14 +65,16 @@ def _table(text: str, label: str, file: File, options: Options) -> Table:
         return sum(bool(folded(cell)) for cell in cells) > 1
 
     alone = [] if find_header(text, several) else [known]
-    header = find_header(text, lambda cells: not _absent(cells), lambda cells: several(cells) and known(cells), *alone)
+    header = find_header(
+        text, lambda cells: not absent_columns(cells), lambda cells: several(cells) and known(cells), *alone
+    )
     if header is None and text.strip():
         problem = f"is not JSON, nor a table with a column that we know (it starts {text.strip()[:100]!r})"
         remedy = "Name its columns, like columns={'task': 'ticket', 'success': 'solved_ok'}."
         raise OtherKind(problem, file=label, remedy=remedy)
     if header is None:
         raise OtherKind("is empty", file=label, remedy="Check the path.")
-    return _with_tasks(read_table(text, header, label, strict=False), options)
+    return with_tasks(read_table(text, header, label, strict=False), options)
 
 
 def _meanings(options: Options) -> dict[str, str]:
@@ -222,11 +100,11 @@ def _typed(table: Table, options: Options) -> list[Any]:
 
 
 def _episodes(table: Table, options: Options) -> list[Any]:
-    """The rows, with `_values` put where the record reader will look first."""
-    rows, places, meanings = _typed(table, options), _places(table, options), _meanings(options)
+    """The rows, with `values_in` put where the record reader will look first."""
+    rows, places, meanings = _typed(table, options), places_in(table, options), _meanings(options)
     doubtful = {field for field, column in places.items() if meanings.get(folded(column)) != field}
     for field in ("trial", "task"):  # or one episode would replace another
-        if field in doubtful and "trial" in places and not _is_key(table, places):
+        if field in doubtful and "trial" in places and not is_key(table, places):
             del places[field]
     if "arm" in doubtful and (options.arm or (places["arm"] == "system" and "messages" in places)):
         del places["arm"]
@@ -236,12 +114,12 @@ def _episodes(table: Table, options: Options) -> list[Any]:
         places["success"], doubtful = places["correctness"], doubtful | {"success"}
     keys = {field: field if field in doubtful | {"gap"} else column for field, column in places.items()}
     unused = {column for column in table.columns if meanings.get(folded(column)) == "task" == places.get("task")}
-    for index, values in enumerate(shared := _values(table, places)):
+    for index, values in enumerate(shared := values_in(table, places)):
         if places.get("score") == places.get("success"):  # it is the outcome, and `threshold` applies to it
             values = {field: value for field, value in values.items() if field != "score"}
         rows[index] = {column: value for column, value in rows[index].items() if column not in unused}
         rows[index] |= {keys.get(field, field): value for field, value in values.items()}
-    for index in _totals(shared):
+    for index in total_rows(shared):
         rows[index] = BadRecord("is a total of the other rows")
     return rows
 
@@ -253,13 +131,17 @@ def _runs(files: Sequence[File]) -> list[Run]:
     if file.suffix in sheets.PARQUET and sheets.is_nested(file):
         return []
     tables = sheets.each(file, lambda text, label: _score_table(text, label, file, notes), notes)
-    return [run for table in tables.values() for run in _run(table, file, notes)] if all(tables.values()) else []
+    return (
+        [run for table in filter(None, tables.values()) for run in _run(table, file, notes)]
+        if all(tables.values())
+        else []
+    )
 
 
 def _score_table(text: str, label: str, file: File, notes: list[str]) -> Table | None:
-    if header := find_header(text, lambda cells: not _absent(cells)):
-        return _with_tasks(read_table(text, header, label), Options())
-    if find_header(text, lambda cells: _absent(cells) == ["arm"] or named("messages", cells)):
+    if header := find_header(text, lambda cells: not absent_columns(cells)):
+        return with_tasks(read_table(text, header, label), Options())
+    if find_header(text, lambda cells: absent_columns(cells) == ["arm"] or named("messages", cells)):
         return None
     if table := _wide(text, label, file, Options(notes=notes)):
         return table
@@ -267,9 +149,9 @@ def _score_table(text: str, label: str, file: File, notes: list[str]) -> Table |
 
 
 def _run(table: Table, file: File, said: list[str]) -> list[Run]:
-    places = _places(table, Options())
+    places = places_in(table, Options())
     _refuse_rivals(table, places)
-    values = _values(table, places)
+    values = values_in(table, places)
     rows = _responses(table, places, values)
     if "gap_tokens" in places:
         _set_gap_tokens(table, places["gap_tokens"], rows)
@@ -277,7 +159,7 @@ def _run(table: Table, file: File, said: list[str]) -> list[Run]:
     notes = list(said)
     stated = _settings(table, rows, notes)
     _refuse_duplicates(table, places, rows)
-    for index in _totals(values):
+    for index in total_rows(values):
         raise table.error(index, "task", f"{rows[index]['task']!r} is a total of the other rows", "Delete the row.")
     # The id follows the content, so a copy of the table, in any order or dialect, is known for one.
     content = digest(sorted(map(digest, rows)))
@@ -339,7 +221,7 @@ def _no_header(text: str, label: str) -> OtherKind:
     lines = [header.cells for header in headers(text)]
     if not lines:
         return OtherKind("is empty", file=label, remedy="Give it the columns arm, task and score.")
-    absent = _absent(cells := min(lines, key=lambda cells: (len(_absent(cells)), len(cells) == 1)))
+    absent = absent_columns(cells := min(lines, key=lambda cells: (len(absent_columns(cells)), len(cells) == 1)))
     accepted = "; ".join(" or ".join(name for names in ALIASES[field] for name in names) for field in absent)
     return OtherKind(
         f"has no column for {' or '.join(absent)}; the nearest to a header is {repr(cells)[:200]}",
@@ -356,13 +238,7 @@ def _refuse_rivals(table: Table, places: Places) -> None:
         together = len({tuple(row[column] for column in rivals) for row in table.rows})
         alike = all(len({row[column] for row in table.rows}) == together for column in rivals)
         if len(rivals) > 1 and (field == "score" or not alike):
-            raise _ambiguous(table, field, rivals)
-
-
-def _ambiguous(table: Table, field: str, columns: list[str]) -> LhcError:
-    problem = f"{' and '.join(map(repr, columns))} could each be the {field} column"
-    remedy = f"Give the name {field!r} to the right one only."
-    return LhcError(problem, file=table.path, field=f"line {table.header.line}", remedy=remedy)
+            raise ambiguous(table, field, rivals)
 
 
 def _responses(table: Table, places: Places, values: list[Record]) -> list[Record]:

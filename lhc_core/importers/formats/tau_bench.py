@@ -6,6 +6,7 @@ from typing import Any
 from lhc_core._util.hashing import digest
 from lhc_core.importers import fields
 from lhc_core.importers.files import Format
+from lhc_core.importers.formats import common
 from lhc_core.store.jsonl import Record
 
 
@@ -15,6 +16,7 @@ def _convert(raw: Record) -> Record:
     reward = fields.number(raw["reward"], "reward", most=1)
     # tau-bench's own test of success
     record: dict[str, Any] = {**raw, "success": None if reward is None else reward >= 1 - 1e-6}
+    record = common.by_program("tau-bench's reward") | record
     if "error" in info:  # its runner writes a reward of 0 for an episode that raised an exception
         record |= {"status": "error", "error": info["error"]}
     if isinstance(task := info.get("task"), dict) and isinstance(actions := task.get("actions"), list):
@@ -38,4 +40,4 @@ def _checks(reward: Any) -> list[Record]:
     return [*state, *({"name": name, "passed": told, "kind": "output"} for name, told in outputs.items())]
 
 
-FORMAT = Format(convert=_convert)
+FORMAT = Format(convert=_convert, name="tau-bench")
