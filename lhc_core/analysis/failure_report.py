@@ -129,8 +129,8 @@ class FailureReport(Result):
             step = f"Read one: report.show('examples', episode={top['example']!r}), at step {top['step']}."
         elif len(named):
             counts = named.value_counts()
-            top = sorted(counts.index[counts == counts.max()])
-            often = f"most often to {top[0]}" if len(top) == 1 else f"with {len(top)} causes tied"
+            tied = sorted(counts.index[counts == counts.max()])
+            often = f"most often to {tied[0]}" if len(tied) == 1 else f"with {len(tied)} causes tied"
             headline = f"{len(named):,} of {counted(len(rows), 'failure')} attributed, {often}"
             outcomes = found.episodes.outcomes
             clusters = read["id"].map(clusters_of(outcomes).set_axis(outcomes["id"]))

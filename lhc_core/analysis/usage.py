@@ -52,5 +52,5 @@ def _priced(run: Attempts, rows: pd.DataFrame, spent: pd.DataFrame) -> pd.Series
         arms = source.sessions[-1].get("study", {}).get("arms", {}) if source.sessions else {}
         for arm, own in spent[rows["source"] == source.label].groupby(rows["arm"]):
             if price := arms.get(run.original_name(str(arm)), {}).get("price"):
-                costs[own.index] = cost(Price(**price), own["prompt_tokens"], own["completion_tokens"])  # type: ignore[arg-type]
+                costs[own.index] = cost(Price(**price), own["prompt_tokens"], own["completion_tokens"])
     return costs

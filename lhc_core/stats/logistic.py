@@ -87,7 +87,7 @@ def fit_curve(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, leve
     """
     size, y = np.asarray(lengths, dtype=float), np.asarray(rates, dtype=float)
     keep = (size > 0) & np.isfinite(size + y)
-    size, y, (codes, names) = size[keep], y[keep], pd.factorize(np.array(list(clusters), dtype=object)[keep])  # type: ignore[arg-type]
+    size, y, (codes, names) = size[keep], y[keep], pd.factorize(np.array(list(clusters), dtype=object)[keep])  # type: ignore[arg-type, type-var]
     n, ends = len(names), (size.min(initial=math.inf), size.max(initial=0))
     last_success, first_failure = size[y > 0].max(initial=0), size[y < 1].min(initial=math.inf)
     flaws: dict[Flaw, bool] = {

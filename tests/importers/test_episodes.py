@@ -87,7 +87,7 @@ def test_anthropic_blocks_read_as_their_openai_twin():
     ("bad", "problem"),
     [
         ('{"task": "t", "success": tru', "not valid JSON"),
-        ("[" * 100_000, "not valid JSON"),
+        ("[" * 100_000, "nests deeper"),
         ('"text"', "not an object"),
         ({"task": "x"}, "neither an outcome nor messages"),
         ({"task": "x", "success": "maybe"}, "success is 'maybe'"),

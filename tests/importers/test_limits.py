@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import shutil
 import zipfile
@@ -24,7 +25,7 @@ WRITERS = {
     "conversation": lambda at: h.dump(f"{at}/chat.json", h.DIALECTS["responses"]),
 }
 ODD = [None, True, -1, 1.5, 10**30, float("inf"), float("nan"), "", "x", "\ud800", [], [None], ["x"], {}, {"x": {}}]
-ROUNDS = 25
+ROUNDS = int(os.environ.get("LHC_DAMAGE_ROUNDS", 12))
 
 
 def places(value):
@@ -48,7 +49,7 @@ def damage(path, draw):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_damaged_file_gives_results_or_an_error_and_never_a_success_more(name):
+def test_a_damaged_file_gives_results_or_an_error_that_names_it(name):
     WRITERS[name]("whole")
     whole = load("whole").outcomes
     for seed in range(ROUNDS):

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+from zipfile import BadZipFile
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
@@ -56,7 +57,10 @@ def _records(file: File, options: Options) -> Records:
 def _read_eval(file: File) -> Record:
     """An `.eval` log, as its `.json` twin would be."""
     try:
+        content = file.archive()
         from inspect_ai.log import read_eval_log
+    except BadZipFile as error:
+        raise LhcError(f"is damaged or cut short ({error})", file=file.label, remedy="Copy it again.") from None
     except ImportError:
         raise LhcError(
             "is a zip file, as Inspect's .eval logs are, and those are read by Inspect, which is not installed",
@@ -65,10 +69,10 @@ def _read_eval(file: File) -> Record:
         ) from None
     # The reader runs an event loop of its own, and a kernel's thread already has one.
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
+        (copy := Path(folder) / "log.eval").write_bytes(content.getbuffer())
         try:
-            (copy := Path(folder) / "log.eval").write_bytes(file.archive().getbuffer())
             log = pool.submit(read_eval_log, str(copy)).result()
-        except (LhcError, MemoryError):
+        except MemoryError:
             raise
         except Exception as error:
             problem = f"cannot be read by Inspect ({type(error).__name__}: {str(error).replace(folder, '')[:200]})"

@@ -68,11 +68,12 @@ def _recognises(file: File) -> bool:
 
 
 def _gather(own: Sequence[File], every: Sequence[File]) -> Iterator[File]:
-    """An exporter that starts a new file may do so in the middle of a trace. Files that share one are read together."""
+    """Read together: files that share a trace, as when an exporter rotates; and a folder's files of one trace each."""
     groups: list[tuple[set[Any], list[File]]] = []
     for file in own if len(own) > 1 else ():
         values = (value for _, value in common.values_of([file]) if isinstance(value, dict))
         traces = {(file.path.parent, trace) for value in values for trace in map(_trace, _unwrapped(value)) if trace}
+        traces |= {(file.path.parent, None)} if len(traces) == 1 else set()
         shared = [group for group in groups if not traces.isdisjoint(group[0])]
         groups = [group for group in groups if traces.isdisjoint(group[0])]
         groups.append((traces.union(*(ids for ids, _ in shared)), [*(f for _, files in shared for f in files), file]))
