@@ -1,7 +1,7 @@
 """`lhc.compare`: is one arm better than another, and can that be believed?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -11,11 +11,14 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.text import counted, listed
-from lhc_core.analysis import words
+from lhc_core.analysis import caveats, words
 from lhc_core.analysis.audit.checks import confounds
-from lhc_core.analysis.contrast import WORTHWHILE, Contrast, Doubt, Scores
+from lhc_core.analysis.contrast import WORTHWHILE, Contrast
+from lhc_core.analysis.doubts import Doubt, label_advice
 from lhc_core.analysis.findings import Finding, as_frame
+from lhc_core.analysis.grading import LabelSource
 from lhc_core.analysis.result import Card, Result, Trust
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import (
     LHC_SCALE,
     TASK_GAP,
@@ -27,22 +30,19 @@ from lhc_core.analysis.selection import (
     retraction_line,
     select,
 )
-from lhc_core.importers.facts import STATED
 from lhc_core.stats import power
-from lhc_core.stats.intervals import METHODS, TOLERANCE, Interval
-from lhc_core.stats.verdict import CLAIMS, DIRECTED, FEWEST, within
-from lhc_core.store.attempts import MISSING_SCORES, Attempts
+from lhc_core.stats.intervals import METHODS, Interval
+from lhc_core.stats.verdict import DIRECTED
+from lhc_core.store.attempts import UNRECORDED_JUDGE, Attempts
 
 INTERVALS = (*METHODS, "task_trial")
-FEW_TASKS = 8  # the fewest at which the default interval's coverage is measured
 DEFAULT_MARGIN = 0.05  # of the scale, where the scale is known
-NEAR_END = 0.05  # of the scale
 _NUMBERS = ("delta", "low", "high", "mean_a", "mean_b", "sd", "detectable", "margin")
 _HEADLINES = {
     "better": "{a} is better: {x} against {y} {unit}",
     "worse": "{a} is worse: {x} against {y} {unit}",
-    "equivalent": "{a} and {b} are equivalent: {x} against {y} {unit}",
-    "not_measurably_different": "No measurable difference: {a} {x}, {b} {y} {unit}",
+    "equivalent": "{a} and {b} are equivalent{on}: {x} against {y} {unit}",
+    "not_measurably_different": "No measurable difference{on}: {a} {x}, {b} {y} {unit}",
     "inconclusive": "Inconclusive: {a} {x}, {b} {y} {unit}",
     "confounded": "Confounded: {a} {x}, {b} {y} {unit}",
 }
@@ -77,6 +77,13 @@ class Comparison(Result):
     clusters: int = 0  # the independent units among the n tasks
     scale: tuple[float, float] = LHC_SCALE
     doubt: Doubt | None = None  # why it is inconclusive
+    outcome: str = ""  # the verdict but for confounds
+    corrected: Interval | None = None  # for the judge's errors, given labels enough; `delta` then is too
+    uncorrected: Interval | None = None  # the judge's own
+    labels: int = 0  # among the compared responses
+    labels_needed: int | None = None  # how many more would settle a direction that only the judge shows
+    shares: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # each arm's correctness and meta-awareness
+    unchecked: str = ""  # what to do, if the verdict takes a judge at its word
 
     def power(self, effect: float) -> float:
         """The chance that a study of this size finds a true difference of `effect`."""
@@ -102,20 +109,30 @@ class Comparison(Result):
 
     @property
     def means(self) -> dict[str, str]:
-        """The two means as text, `x` and `y`, and their `unit`."""
-        x, y = (words.percent(m) if self.scale == UNIT_SCALE else f"{m:.3g}" for m in (self.mean_a, self.mean_b))
-        return {
-            "x": x,
-            "y": y,
-            "unit": "correct" if self.metric == "correctness" else f"on {words.METRICS[self.metric]}",
-        }
+        """The two means as text, `x` and `y`, and their `unit`. Accuracy stands for a score that includes it."""
+        metric = "correctness" if self.metric == "score" and "correctness" in self.shares else self.metric
+        means = self.shares.get(metric, (self.mean_a, self.mean_b))
+        x, y = (words.percent(m) if metric in self.shares or self.scale == UNIT_SCALE else f"{m:.3g}" for m in means)
+        return {"x": x, "y": y, "unit": "correct" if metric == "correctness" else f"on {words.METRICS[metric]}"}
 
     @cached_property
     def card(self) -> Card:
-        shares = self.scale == UNIT_SCALE
-        headline = _HEADLINES[self.verdict].format(a=self.a, b=self.b, **self.means) if self.n else "No paired scores"
-        label = words.difference(self.a, self.b, self.found, percent=shares, level=self.level) if self.n else ""
-        return Card(headline, *self._trust(), self.found if self.n else None, label, percent=shares)
+        if not self.n:
+            return Card("No paired scores", *self._trust())
+        percent, two_point = self.scale == UNIT_SCALE, self.metric == "score" and "meta_awareness" in self.shares
+        on = " on the score" * two_point
+        headline = _HEADLINES[self.verdict].format(a=self.a, b=self.b, on=on, **self.means)
+        label = words.difference(self.a, self.b, self.found, percent=percent, level=self.level)
+        label += " on the two-point score" * two_point + ", corrected for the judge's errors" * self._is_corrected
+        beside = ""
+        if self.metric != "meta_awareness" and "meta_awareness" in self.shares:
+            x, y = map(words.percent, self.shares["meta_awareness"])
+            beside = f"Meta-awareness (the answer points back to what it was told): {self.a} {x}, {self.b} {y}."
+        return Card(headline, *self._trust(), self.found, label, percent=percent, beside=beside)
+
+    @property
+    def _is_corrected(self) -> bool:
+        return self.corrected is not None and self.corrected[:3] == self.found[:3]
 
     def _trust(self) -> tuple[Trust, str, str]:
         """Whether the headline can be believed, the main reason if not, and the next step."""
@@ -131,7 +148,11 @@ class Comparison(Result):
             return "caution", reason, f"Run about {needed:,} tasks to find one with 80% power."
         if self.confounds:
             return "caution", self.confounds[0].evidence, self.confounds[0].remedy
-        return ("caution", self.caveats[0], step) if self.caveats else ("yes", "", step)
+        if self.caveats:
+            return "caution", self.caveats[0], step
+        if self.unchecked:
+            return "caution", f"Nobody has checked how often {self.judge} is wrong.", self.unchecked
+        return "yes", "", step
 
     def to_dict(self) -> dict[str, Any]:
         """All but the two tables, as JSON values. A number that is not known is None."""
@@ -140,10 +161,16 @@ class Comparison(Result):
         return {
             **{name: getattr(self, name) for name in plain},
             **{name: None if value is None or math.isnan(value) else value for name, value in numbers.items()},
+            **{name: getattr(self, name) for name in ("labels", "labels_needed")},
+            **{name: _ends(getattr(self, name)) for name in ("corrected", "uncorrected")},
             "gaps": list(self.gaps),
             "caveats": list(self.caveats),
             "confounds": [{"code": finding.code, "severity": finding.severity} for finding in self.confounds],
         }
+
+
+def _ends(found: Interval | None) -> dict[str, float | None] | None:
+    return found and {name: None if math.isnan(x) else x for name, x in zip(_NUMBERS, found[:3], strict=False)}
 
 
 def compare(
@@ -160,6 +187,7 @@ def compare(
     seed: int = 0,
     judge: str | None = None,
     margin: float | None = None,
+    labels: LabelSource = None,
 ) -> Comparison:
     """Arm `a` minus arm `b` of a Run or Episodes, paired over tasks, claiming only what the data allow.
 
@@ -168,6 +196,10 @@ def compare(
     `interval` is default, t, percentile (the published LHC bootstrap) or task_trial. `margin` is the difference too
     small to matter: 0.1 on LHC's 0-2 scale and 0.05 on a 0-1 scale unless given; other scales have no default.
 
+    `labels` corrects the difference for the judge's errors. It is a table or its path (arm, task, gap, trial and the
+    metric), a folder of labels, or the name of a stronger judge that read a sample. The default is the run's own
+    labels; False uses none, and "exact" states that the scores need none.
+
     >>> lhc.compare(lhc.load("results/example"), "smol-360m", "smol-135m", gap="current").verdict
     'not_measurably_different'
     """
@@ -175,29 +207,39 @@ def compare(
     rows = select(run, arms=[a, b], gap=gap, category=category, task=task, metric=metric)
     _check_options(a, b, interval, seed, margin)
     _check_overlap(rows, a, b)
-    contrast = Contrast(Scores.of(run, rows, metric), a, b, interval, level, seed, margin)
+    contrast = Contrast(Scores.of(run, rows, metric, labels), a, b, interval, level, seed, margin)
     if margin is None and contrast.scale in (LHC_SCALE, UNIT_SCALE):
         contrast = replace(contrast, margin=DEFAULT_MARGIN * contrast.span)
     found, tasks, outcome = contrast.found, contrast.tasks, contrast.outcome
     gaps = [name for name in rows["gap"].unique() if name in contrast.cells.unique("gap")]
     findings = confounds(run, a, b, gap=gaps or gap, category=category)
+    if contrast.corrected or contrast.scores.labels.exact:
+        findings = [finding for finding in findings if finding.code != "style_difference"]
     critical = [finding for finding in findings if finding.critical]
     verdict, unpaired, judged = contrast.verdict(findings), _unpaired(contrast), words.judges(run, rows)
 
     detail = f"{contrast.figures}; {words.scope(metric, len(tasks), found.n, gaps, names(category), judged)}"
-    head = words.claim(outcome, a, b, contrast.margin, confounded=bool(critical)) + f" ({detail})" * bool(found.n)
-    if contrast.doubt:
+    detail += " and corrected for its errors" * contrast.uses_labels
+    said = contrast.reading if verdict == "confounded" else outcome
+    head = words.claim(said, a, b, contrast.margin, confounded=bool(critical)) + f" ({detail})" * bool(found.n)
+    if verdict == "confounded":
+        head += f", but {words.confounding(critical)}" + (f". Besides, {contrast.doubt.text}" if contrast.doubt else "")
+    elif contrast.doubt:
         head += f": {contrast.doubt.text}"
-    head += f", but {words.confounding(critical)}." if verdict == "confounded" else "."
+    head += "."
+    if contrast.doubt and contrast.doubt.kind in ("labels", "guesses"):
+        head += f" {contrast.doubt.remedy}"
     if outcome == "not_measurably_different":
-        head += f" {_sensitivity(contrast)}"
-    caveats = [
+        head += f" {caveats.sensitivity(contrast)}"
+    head = " ".join([head, *caveats.about_labels(contrast)])
+    notes = [
         *([f"Besides, {words.confounding(critical)}."] if critical and verdict != "confounded" else []),
-        *_caveats(contrast),
+        *caveats.of_scores(contrast),
         *(words.unpaired(unpaired, tasks.index, gaps) if found.n else []),
-        *_provenance(run, [a, b], gap, findings),
+        *caveats.provenance(run, [a, b], gap, findings),
     ]
     withdrawn = retraction_line(run, [a, b])
+    known_judge = (rows["judge"] != UNRECORDED_JUDGE).any()
     categories = rows.drop_duplicates("task").set_index("task")["category"]
     return Comparison(
         a=a,
@@ -211,21 +253,38 @@ def compare(
         low=found.low,
         high=found.high,
         n=len(tasks),
-        mean_a=float(tasks["a"].mean()),
-        mean_b=float(tasks["b"].mean()),
+        mean_a=contrast.means[0],
+        mean_b=contrast.means[1],
         sd=contrast.sd,
         detectable=contrast.detectable,
         margin=contrast.margin,
         verdict=verdict,
-        sentence=" ".join(filter(None, [withdrawn, head, *caveats])),
-        caveats=tuple(filter(None, [withdrawn, *caveats])),
+        sentence=" ".join(filter(None, [withdrawn, head, *notes])),
+        caveats=tuple(filter(None, [withdrawn, *notes])),
         confounds=tuple(findings),
         tasks=tasks.join(categories).reset_index()[["task", "category", "a", "b", "delta"]],
         unpaired=unpaired,
         clusters=found.n,
         scale=contrast.scale,
         doubt=contrast.doubt,
+        outcome=outcome,
+        corrected=contrast.corrected,
+        uncorrected=contrast.uncorrected.found,
+        labels=contrast.label_count,
+        labels_needed=None if contrast.checked else contrast.labels_needed,
+        shares=_shares(contrast),
+        unchecked=label_advice(contrast) if outcome in DIRECTED and not contrast.checked and known_judge else "",
     )
+
+
+def _shares(contrast: Contrast) -> dict[str, tuple[float, float]]:
+    scores, scored = contrast.scores, contrast.rows[contrast.rows["status"] == "ok"]
+    recorded = [name for name in words.SHARES if len(contrast.tasks) and scored[name].notna().all()]
+    pairs = {
+        name: contrast if name == scores.metric else replace(contrast, scores=scores.on(name, contrast.rows))
+        for name in recorded
+    }
+    return {name: pair.means for name, pair in pairs.items() if len(pair.tasks)}
 
 
 def _check_options(a: str, b: str, interval: str, seed: int, margin: float | None) -> None:
@@ -259,70 +318,3 @@ def _unpaired(contrast: Contrast) -> pd.DataFrame:
     lacking = lacking[lacking.any(axis="columns")]
     arms = [list(lacking.columns[row]) for row in lacking.to_numpy()]
     return lacking.index.to_frame(index=False).assign(lacking=pd.Series(arms, dtype=object))
-
-
-def _sensitivity(contrast: Contrast) -> str:
-    sd, detectable = contrast.sd, contrast.detectable
-    if detectable > contrast.span or contrast.found.n < FEWEST:
-        return "So few tasks could not reliably detect a difference of any size."
-    raised = not math.isclose(sd, contrast.units.std(ddof=1))
-    size = f"{'at least ' if raised else ''}{words.number(detectable, '')}"
-    return f"The minimum detectable effect at 80% power is {size}; a smaller one may well exist."
-
-
-def _caveats(contrast: Contrast) -> Iterator[str]:
-    found, outcome = contrast.found, contrast.outcome
-    if outcome in DIRECTED and within(found, contrast.margin):
-        yield f"The whole interval lies within the margin of ±{contrast.margin:g}."
-    if found.n >= 2 and contrast.scores.metric == "score":
-        yield from _meta_awareness(contrast)
-    if outcome not in DIRECTED and (end := _saturated(contrast)):
-        yield f"Both arms score near the {end} of the scale, where these tasks can hardly tell them apart."
-    if found.n >= 2 and contrast.all_tied:
-        yield "Every task gave the same difference, so the interval rests on their number alone."
-    if outcome in CLAIMS:
-        if contrast.method != "default" and (usual := replace(contrast, method="default")).reading != outcome:
-            yield f"The default interval, which holds its coverage, does not support this ({usual.figures})."
-        if found.n < FEW_TASKS:
-            yield f"With only {found.n} {contrast.unit}s the interval is rough."
-    if left_out := words.missing_scores(contrast.rows, MISSING_SCORES, contrast.scores.run.noun):
-        yield f"Not in the means: {left_out}."
-    if len(unlike := contrast.scores.unlike(contrast.a, contrast.b)):
-        yield f"Left out, as the id names another task in each arm: {listed(unlike, most=3)}."
-
-
-def _provenance(run: Attempts, arms: list[str], gap: Choice, findings: list[Finding]) -> Iterator[str]:
-    unasked = run.missing[run.missing["arm"].isin(arms)]
-    if left := len(unasked if gap is None else unasked[unasked["gap"].isin(names(gap))]):
-        yield f"The run is unfinished, with {counted(left, f'planned {run.noun}')} still to come."
-    critical = {finding.code for finding in findings if finding.critical}
-    if lesser := [finding for finding in findings if finding.code not in critical]:
-        yield f"Note that {words.faults(lesser)}."
-    if stated := [arm for arm in arms if run.identities[arm].get(STATED)]:
-        yield f"Some settings of {' and '.join(stated)} are stated by the user, not recorded."
-
-
-def _saturated(contrast: Contrast) -> str | None:
-    """Two arms that fail everything, or pass everything, are alike on this suite and need not be on another."""
-    means, near = contrast.tasks[["a", "b"]].mean(), NEAR_END * contrast.span
-    if means.max() <= contrast.scale[0] + near:
-        return "bottom"
-    # On other scales the top is only the highest score that was seen.
-    return "top" if contrast.scale in (LHC_SCALE, UNIT_SCALE) and means.min() >= contrast.scale[1] - near else None
-
-
-def _meta_awareness(contrast: Contrast) -> Iterator[str]:
-    """A wrong answer that points back at the instruction still earns a point, so a gain may hold no more right ones."""
-    scored, directed = contrast.rows.dropna(subset="score"), contrast.outcome in DIRECTED
-    delta, slack = contrast.found.estimate, TOLERANCE * contrast.span
-    if (
-        abs(delta) <= slack
-        or not ((scored["correctness"] + scored["meta_awareness"] - scored["score"]).abs() < 1e-3).all()
-    ):
-        return
-    right = replace(contrast, scores=Scores.of(contrast.scores.run, contrast.rows, "correctness"), margin=None)
-    share, leader = right.found.estimate / delta, contrast.a if delta > 0 else contrast.b
-    if share <= slack or (directed and share < 0.5 and right.reading != contrast.reading):
-        how = "only" if share <= slack else "mostly"
-        lead = "lead" if directed else "apparent lead"
-        yield f"The {lead} of {leader} comes {how} from meta-awareness (correctness: {right.figures})."

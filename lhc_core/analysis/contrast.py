@@ -1,6 +1,6 @@
 """The one paired comparison: two arms' difference over tasks, and what may be claimed from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,76 +10,17 @@ import pandas as pd
 
 from lhc_core._util.errors import LhcError
 from lhc_core.analysis import words
+from lhc_core.analysis.doubts import OF_THE_JUDGE, Doubt, first_doubt
 from lhc_core.analysis.findings import Finding
-from lhc_core.analysis.selection import TASK_GAP, scales
+from lhc_core.analysis.scores import Scores
+from lhc_core.analysis.selection import TASK_GAP
 from lhc_core.stats import power
 from lhc_core.stats.clusters import cluster_values, clustered_mean
-from lhc_core.stats.intervals import Bounds, Floats, Interval, largest_tie, task_trial_interval
-from lhc_core.stats.verdict import CLAIMS, FEWEST, Outcome, verdict
-from lhc_core.store.attempts import Attempts
+from lhc_core.stats.correction import FEWEST_PER_STRATUM, Correction, Sample, correct, labels_needed
+from lhc_core.stats.intervals import TOLERANCE, Bounds, Floats, Interval, largest_tie, task_trial_interval
+from lhc_core.stats.verdict import CLAIMS, DIRECTED, Outcome, verdict
 
 WORTHWHILE = 0.1  # of the scale: the difference that a next step is planned for
-_FAILED = ["no_answer", "error", "unscored"]  # asked for, and no score came of it
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """One metric of some attempts, averaged over trials. It is built once, so that each pair of arms costs little."""
-
-    run: Attempts
-    rows: pd.DataFrame  # of the attempt table
-    metric: str
-    scales: Mapping[str, Bounds]  # by arm
-
-    @classmethod
-    def of(cls, run: Attempts, rows: pd.DataFrame, metric: str) -> "Scores":
-        return cls(run, rows, metric, scales(run, metric))
-
-    def where(self, keep: "pd.Series | np.ndarray") -> "Scores":
-        return replace(self, rows=self.rows[keep])
-
-    def shared_by(self, arms: Sequence[str]) -> "Scores":
-        """Those of these arms, on the tasks and gaps that are scored for every one of them."""
-        cells = self.cells[list(arms)].dropna().index
-        return self.where(self.rows["arm"].isin(arms) & pd.MultiIndex.from_frame(self.rows[TASK_GAP]).isin(cells))
-
-    @cached_property
-    def cells(self) -> pd.DataFrame:
-        """A row for each task and gap, and a column for each arm."""
-        means = self.rows.groupby([*TASK_GAP, "arm"])[self.metric].mean().unstack("arm")
-        return means.reindex(columns=list(self.scales))
-
-    @cached_property
-    def clusters(self) -> pd.Series:
-        """By task. Where only one source groups a task, its group holds."""
-        pairs = self.rows[["task", "cluster"]].drop_duplicates()
-        pairs = pairs.iloc[np.argsort((pairs["task"] == pairs["cluster"]).to_numpy(), kind="stable")]
-        return pairs.drop_duplicates("task").set_index("task")["cluster"].reindex(self.cells.index.levels[0])
-
-    @cached_property
-    def versions(self) -> pd.DataFrame:
-        """The hash of each task's content, by arm, where it is recorded."""
-        known = self.rows.dropna(subset="task_hash").drop_duplicates(["task", "arm"])
-        return known.pivot(index="task", columns="arm", values="task_hash")
-
-    @cached_property
-    def harsher(self) -> list[tuple[list[str], "Scores"]]:
-        """The same with the lowest score for each non-answer, and then for every missing score; with those statuses."""
-        lowest = self.rows["arm"].map({arm: scale[0] for arm, scale in self.scales.items()})
-        present = [kind for kind in _FAILED if (self.rows["status"] == kind).any()]
-        tried = [kinds for kinds in dict.fromkeys([("no_answer",), tuple(present)]) if {*kinds} & {*present}]
-        filled = (self.rows[self.metric].mask(self.rows["status"].isin(kinds), lowest) for kinds in tried)
-        return [
-            (list(kinds), replace(self, rows=self.rows.assign(**{self.metric: values})))
-            for kinds, values in zip(tried, filled, strict=True)
-        ]
-
-    def unlike(self, a: str, b: str) -> pd.Index:
-        """Ids that both arms have, for tasks whose content differs."""
-        if a not in self.versions or b not in self.versions:
-            return pd.Index([])
-        first, second = self.versions[a], self.versions[b]
-        return self.versions.index[first.notna() & second.notna() & (first != second)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +75,107 @@ class Contrast:
         return pd.DataFrame({"a": a, "b": b, "delta": delta, "cluster": clusters}, clusters.index)
 
     @cached_property
+    def correction(self) -> Correction | None:
+        """From the labels, if there are enough of both arms on every gap."""
+        if not len(self.scores.labels.table) or not self.label_count:
+            return None
+        rows = self.scored
+        first, second = (self._sample(rows[rows["arm"] == arm]) for arm in (self.a, self.b))
+        return correct(self.tasks, first, second, responses=len(rows)) if first and second else None
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """The paired rows that have a score, as `judged`, with their `label`."""
+        rows = self.rows.assign(judged=self.rows[self.scores.metric], label=self.scores.label).dropna(subset="judged")
+        return rows[pd.MultiIndex.from_frame(rows[TASK_GAP]).isin(self.cells)]
+
+    @property
+    def label_count(self) -> int:
+        return int(self.scored["label"].count()) if len(self.scores.labels.table) else 0
+
+    def _sample(self, rows: pd.DataFrame) -> Sample | None:
+        """Each gap's labels stand for that gap, so a sample that favours one gap does not tilt the mean."""
+        cells, rows = self.cells.to_frame(index=False), rows.dropna(subset="label")
+        tasks = cells["gap"].value_counts()
+        labels = rows["gap"].value_counts().reindex(tasks.index, fill_value=0)
+        if labels.min() < FEWEST_PER_STRATUM:
+            return None
+        weight = rows["gap"].map(tasks / labels) / rows["task"].map(cells["task"].value_counts())
+        values = (column.to_numpy(float) for column in (rows["label"], rows["judged"], weight))
+        return Sample(self.tasks.index.get_indexer(rows["task"]), *values)
+
+    @cached_property
+    def corrected(self) -> Interval | None:
+        """The difference with the judge's errors taken out, and their uncertainty in the interval."""
+        if (rows := self.scores.rows).get("filled", pd.Series()).any():  # missing scores have no label to correct them
+            real = replace(self, scores=self.scores.where(~rows["filled"]))
+            shift = self.uncorrected.found.estimate - real.uncorrected.found.estimate
+            return real.corrected and Interval(*np.add(real.corrected[:3], shift).tolist(), real.corrected.n)  # type: ignore[call-arg]
+        return self.correction.interval(self.tasks["cluster"], **self._options) if self.correction else None
+
+    @cached_property
+    def uncorrected(self) -> "Contrast":
+        return replace(self, scores=self.scores.unlabelled) if len(self.scores.labels.table) else self
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the labels rule out the judge's own difference."""
+        found, slack = self.corrected, TOLERANCE * self.span
+        return bool(found and not found.low - slack <= self.uncorrected.found.estimate <= found.high + slack)
+
+    @cached_property
+    def uses_labels(self) -> bool:
+        """A few labels that bear the judge out do not undo a result that needs none."""
+        if self.corrected is None:
+            return False
+        unsettled = self._read(self.corrected) != self.uncorrected.reading and not self.contradicted
+        return not (unsettled and self.uncorrected.needs_no_labels)
+
+    @property
+    def checked(self) -> bool:
+        """Whether the judge's errors cannot explain what the interval says."""
+        return (self.uses_labels and not self.doubt) or (self.uncorrected.needs_no_labels and not self.contradicted)
+
+    @cached_property
+    def needs_no_labels(self) -> bool:
+        """Whether the scores are exact, or the direction that they show holds without the rules judge's guesses."""
+        scored = self.rows.index[self.rows[self.scores.metric].notna()]
+        exact, ruled = self.scores.exact[scored], self.scores.by_rules[scored]
+        if exact.all() or not (exact | ruled).all() or self.reading not in DIRECTED:
+            return bool(exact.all())
+        if self.correctness is not None:
+            return self.correctness.reading == self.reading and self.correctness.needs_no_labels
+        return self.scores.metric != "meta_awareness" and self.exactly_checked.reading == self.reading
+
+    @cached_property
+    def exactly_checked(self) -> "Contrast":
+        arms = (self.a, self.b) if self.reading == "better" else (self.b, self.a)
+        return replace(self, scores=self.scores.without_guesses(*arms), margin=None)
+
+    @cached_property
+    def correctness(self) -> "Contrast | None":
+        """For a score that also holds meta-awareness, the same contrast on correctness alone."""
+        own = self.scores if len(self.rows) == len(self.scores.rows) else replace(self.scores, rows=self.rows)
+        return replace(self, scores=own.correctness, margin=None) if own.correctness else None
+
+    @cached_property
+    def labels_needed(self) -> int | None:
+        """How many more would show the direction that the judge shows. None if labels cannot."""
+        judged, labels = self.uncorrected.found, self.label_count
+        if self.uncorrected.reading not in DIRECTED or (self.corrected or judged).estimate * judged.estimate <= 0:
+            return None
+        return labels_needed(judged, self.corrected, labels=labels, of=len(self.scored), span=self.span)
+
+    @property
+    def means(self) -> tuple[float, float]:
+        own = self.correction.means if self.correction and self.uses_labels else self.tasks[["a", "b"]].mean()
+        return tuple(np.clip(list(own), *self.scale).tolist())
+
+    @cached_property
     def units(self) -> Floats:
         """The independent values that the interval is over."""
-        return cluster_values(self.tasks["delta"], self.tasks["cluster"]).to_numpy()
+        values = self.correction.values if self.correction and self.uses_labels else self.tasks["delta"]
+        return cluster_values(values, self.tasks["cluster"]).to_numpy()
 
     @property
     def unit(self) -> str:
@@ -158,9 +197,9 @@ class Contrast:
     @cached_property
     def found(self) -> Interval:
         """Its `n` counts clusters."""
-        method = "default" if self.method == "task_trial" else self.method
-        options: dict[str, Any] = {"level": self.level, "method": method, "seed": self.seed}
-        found = clustered_mean(self.tasks["delta"], self.tasks["cluster"], bounds=(-self.span, self.span), **options)
+        if self.corrected and self.uses_labels:
+            return self.corrected
+        found = clustered_mean(self.tasks["delta"], self.tasks["cluster"], **self._options)
         if self.method != "task_trial" or found.n < 2 or self.all_tied:
             return found
         if found.n < len(self.tasks):
@@ -168,6 +207,11 @@ class Contrast:
             raise LhcError(problem, field="interval", remedy="Use default, t or percentile.")
         low, high = task_trial_interval(self._trials(self.a), self._trials(self.b), level=self.level, seed=self.seed)
         return found._replace(low=low, high=high)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        method = "default" if self.method == "task_trial" else self.method
+        return {"bounds": (-self.span, self.span), "level": self.level, "method": method, "seed": self.seed}
 
     def _trials(self, arm: str) -> Floats:
         """The arm's paired scores as [task, gap, trial], padded with NaN."""
@@ -180,30 +224,24 @@ class Contrast:
 
     @property
     def figures(self) -> str:
-        return words.figures(self.found, self.level, "default" if self.all_tied else self.method)
+        return self.worded(self.found)
+
+    def worded(self, found: Interval) -> str:
+        method = "default" if self.all_tied else self._options["method"] if self.uses_labels else self.method
+        return words.figures(found, self.level, method, percent=self.scores.metric in words.SHARES)
 
     @cached_property
     def reading(self) -> Outcome:
         """What the interval alone says."""
-        return verdict(self.found, span=self.span, margin=self.margin)
+        return self._read(self.found)
+
+    def _read(self, found: Interval) -> Outcome:
+        return verdict(found, span=self.span, margin=self.margin)
 
     @cached_property
-    def doubt(self) -> "Doubt | None":
+    def doubt(self) -> Doubt | None:
         """Why that cannot stand, if it cannot."""
-        unit, more = self.unit, f"Add {self.unit}s; more trials do not help."
-        if self.found.n < 2:
-            text = f"one {unit} says nothing about other {unit}s" if self.found.n else "no task is scored for both arms"
-            return Doubt("few_tasks", text, more if self.found.n else "Fix the missing scores, and run again.")
-        if self.reading == "inconclusive":
-            return Doubt(
-                "few_tasks", f"a verdict needs {FEWEST} {unit}s or more, since fewer may all agree by chance", more
-            )
-        for kinds, scores in self.scores.harsher:
-            if (other := replace(self, scores=scores)).reading != self.reading:
-                what = words.missing_scores(self.rows, kinds, self.scores.run.noun)
-                text = f"the result changes on counting {what} as wrong ({other.figures})"
-                return Doubt("missing_scores", text, "Fix the cause of the missing scores, and run those again.")
-        return None
+        return first_doubt(self)
 
     @property
     def outcome(self) -> Outcome:
@@ -211,11 +249,7 @@ class Contrast:
 
     def verdict(self, findings: Iterable[Finding]) -> str:
         """The outcome, or "confounded" for a claim that a critical finding about these arms undermines."""
-        return "confounded" if self.outcome in CLAIMS and any(f.critical for f in findings) else self.outcome
-
-
-@dataclass(frozen=True)
-class Doubt:
-    kind: str
-    text: str  # a clause, which follows "the comparison is inconclusive:"
-    remedy: str
+        critical = [finding for finding in findings if finding.critical]
+        if self.doubt and self.doubt.kind in OF_THE_JUDGE and self.reading in CLAIMS:
+            return "confounded" if any(finding.shows_confound for finding in critical) else self.outcome
+        return "confounded" if self.outcome in CLAIMS and critical else self.outcome

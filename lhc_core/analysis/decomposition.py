@@ -11,9 +11,10 @@ from lhc_core._util.text import listed
 from lhc_core.analysis import words
 from lhc_core.analysis.audit import inference
 from lhc_core.analysis.audit.checks import confounds
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.result import Card, Result
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import check_arms, checked_run, metric_of, select
 from lhc_core.analysis.settings import UNKNOWN, model_arms, same_weights, settings_table
 from lhc_core.stats.intervals import Interval

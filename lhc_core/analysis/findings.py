@@ -24,6 +24,7 @@ CODES = (  # within one severity, findings are read in this order, and then the 
     "infrastructure_errors",
     "unscored",
     "truncated_responses",
+    "style_difference",
     "underpowered",
     "degenerate_response",
     "copies_gap",
@@ -50,6 +51,11 @@ class Finding:
     @property
     def critical(self) -> bool:
         return self.severity == "grave"
+
+    @property
+    def shows_confound(self) -> bool:
+        """The other critical findings only leave one possible."""
+        return self.critical and self.code not in ("inference_unknown", "ambiguous_identity")
 
 
 def in_order(found: Iterable[Finding]) -> list[Finding]:

@@ -13,14 +13,14 @@ from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.result import Card, Result
-from lhc_core.analysis.selection import checked_run, retraction_line
+from lhc_core.analysis.selection import Choice, checked_run, retraction_line, select
 from lhc_core.stats.agreement import Kappa, MissRate, cohen_kappa, confusion, miss_rate
 from lhc_core.store.jsonl import Store
-from lhc_core.store.labels import LabelBook, Labels, Scheme, stratified_sample
+from lhc_core.store.labels import LabelBook, Labels, Scheme, paired_sample
 from lhc_core.store.run import Run
 
-BITS = ("correctness", "meta_awareness")
-SCHEME = Scheme(table="labels", key="response_id", fields=BITS)
+LABELLED = ("correctness", "meta_awareness")
+SCHEME = Scheme(table="labels", key="response_id", fields=LABELLED)
 FOLDER = "results/labels"  # for imported responses, whose files are never written to
 KAPPA_COLUMNS = ["first", "second", "dimension", *Kappa._fields]
 
@@ -32,9 +32,12 @@ def labellable(run: Run) -> pd.DataFrame:
     return rows[whole & (rows["task"].isin(list(run.tasks)) | rows["prompt"].isin(list(run.prompts)))]
 
 
-def label_book(run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None) -> LabelBook:
-    """A seeded sample, stratified by arm, category and gap. Labels go into a response's run folder, else `folder`."""
-    drawn = stratified_sample(labellable(run), sample, strata=["arm", "category", "gap"], seed=seed)
+def label_book(
+    run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None, arms: Choice = None, gap: Choice = None
+) -> LabelBook:
+    """A seeded sample, paired across these arms. Labels go into a response's run folder, else `folder`."""
+    rows = labellable(run)
+    drawn = paired_sample(rows[rows["id"].isin(select(run, arms=arms, gap=gap)["id"])], sample, seed=seed)
     own = {source.label: source.path for source in run.sources if source.kind == "run"}
     other = folder or workspace.root() / FOLDER
     return LabelBook(SCHEME, {id_: own.get(source, other) for id_, source in drawn[["id", "source"]].to_numpy()})
@@ -56,19 +59,19 @@ def judge_misses(run: Run, labels: Labels) -> MissRate:
     While its labellers disagree it is a miss too, since the judge cannot agree with them all.
     """
     judged = _judged(run, labels)
-    wrong = [labels.final(item) != tuple(bits) for item, *bits in judged[list(BITS)].itertuples()]
+    wrong = [labels.final(item) != tuple(given) for item, *given in judged[list(LABELLED)].itertuples()]
     return miss_rate(sum(wrong), len(wrong))
 
 
 def _judged(run: Run, labels: Labels) -> pd.DataFrame:
-    rows = run.scores.dropna(subset=list(BITS)).set_index("id")
+    rows = run.scores.dropna(subset=list(LABELLED)).set_index("id")
     return rows[rows.index.isin(list(labels.votes))]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LabelAgreement(Result):
     table: pd.DataFrame = field()  # KAPPA_COLUMNS: the final labels against the judge, then labeller against labeller
-    confusion: dict[str, pd.DataFrame]  # by bit: the label by row, and the judge by column
+    confusion: dict[str, pd.DataFrame]  # by metric: the label by row, and the judge by column
     misses: MissRate
     missed: pd.DataFrame  # the responses whose final label is not the judge's
     sentence: str = field()
@@ -83,7 +86,7 @@ class LabelAgreement(Result):
         return Card(headline, "caution", reason, "Read the responses in .missed.")
 
     def to_dict(self) -> dict[str, Any]:
-        counts = {bit: matrix.to_numpy().tolist() for bit, matrix in self.confusion.items()}
+        counts = {name: matrix.to_numpy().tolist() for name, matrix in self.confusion.items()}
         return {"kappa": self.table.to_dict("records"), "confusion": counts, "miss_rate": self.misses._asdict()}
 
 
@@ -95,21 +98,33 @@ def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | Non
     judged, clusters = _judged(run, labels), run.attempts.set_index("id")["cluster"]
     both = judged.join(labels.agreed().add_prefix("label_"), how="inner")
     rows: list[tuple[Any, ...]] = [
-        ("labels", run.judge_line(), bit, *cohen_kappa(both[f"label_{bit}"], both[bit], groups=clusters[both.index]))
-        for bit in BITS
+        (
+            "labels",
+            run.judge_line(),
+            name,
+            *cohen_kappa(both[f"label_{name}"], both[name], groups=clusters[both.index]),
+        )
+        for name in LABELLED
         if len(both)
     ]
-    for (names, (first, second)), bit in product(labels.pairs().items(), BITS):
-        rows.append((*names, bit, *cohen_kappa(first[bit], second[bit], groups=clusters[first.index])))
+    for (names, (first, second)), name in product(labels.pairs().items(), LABELLED):
+        rows.append((*names, name, *cohen_kappa(first[name], second[name], groups=clusters[first.index])))
     matrices = {
-        bit: confusion(both[f"label_{bit}"], both[bit].astype(int), names=("label", "judge")).reindex(
+        name: confusion(both[f"label_{name}"], both[name].astype(int), names=("label", "judge")).reindex(
             index=[0, 1], columns=[0, 1], fill_value=0
         )
-        for bit in BITS
+        for name in LABELLED
         if len(both)
     }
-    wrong = (both[[f"label_{bit}" for bit in BITS]].to_numpy() != both[list(BITS)].to_numpy()).any(axis=1)
-    kept = ["arm", "task", "gap", "trial", *(name for bit in BITS for name in (bit, f"label_{bit}")), "reason"]
+    wrong = (both[[f"label_{name}" for name in LABELLED]].to_numpy() != both[list(LABELLED)].to_numpy()).any(axis=1)
+    kept = [
+        "arm",
+        "task",
+        "gap",
+        "trial",
+        *(f"{by}{name}" for name in LABELLED for by in ("", "label_")),
+        "reason",
+    ]
     table, misses = pd.DataFrame(rows, columns=KAPPA_COLUMNS), judge_misses(run, labels)
     sentence = " ".join(filter(None, [retraction_line(run, run.arms), *_said(run, labels, judged, misses)]))
     return LabelAgreement(table, matrices, misses, both.loc[wrong, kept].reset_index(drop=True), sentence)

@@ -12,7 +12,8 @@ from lhc_core.analysis.comparison import compare
 from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.gates.judge_checks import rejudged_scores
 from lhc_core.analysis.gates.verdicts import decide
-from lhc_core.analysis.judge_labels import BITS, KAPPA_COLUMNS
+from lhc_core.analysis.grading import EXACT
+from lhc_core.analysis.judge_labels import KAPPA_COLUMNS, LABELLED
 from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import Choice, checked_run, names, retraction_line, select
 from lhc_core.stats.agreement import cohen_kappa
@@ -40,9 +41,9 @@ def judge_agreement(run: Run) -> pd.DataFrame:
     for (a, a_repeat), (b, b_repeat) in combinations(opinions, 2):
         if a_repeat == 0 and (b_repeat == 0 or a == b):
             first, second = opinions[a, 0].align(opinions[b, b_repeat], join="inner", axis="index")
-            bits = [bit for bit in BITS if (first[bit].notna() & second[bit].notna()).any()]
+            metrics = [metric for metric in LABELLED if (first[metric].notna() & second[metric].notna()).any()]
             name = f"{b}, repeat {b_repeat}" if b_repeat else b
-            for dimension in bits or ["score"] if len(first) else []:
+            for dimension in metrics or ["score"] if len(first) else []:
                 kappa = cohen_kappa(first[dimension], second[dimension], groups=clusters[first.index])
                 rows.append((a, name, dimension, *kappa))
     return pd.DataFrame(rows, columns=KAPPA_COLUMNS)
@@ -82,7 +83,7 @@ def verdict_by_judge(
     metric: str = "score",
     plan: StrPath | None = None,
 ) -> JudgeVerdicts:
-    """`lhc.compare` under each judge that has read every answer of both arms; and `lhc.decide`, given a plan."""
+    """`lhc.compare` under each judge that read both arms, taken at its word; and `lhc.decide`, given a plan."""
     rows, partial = [], []
     for judge in checked_run(run).judges:
         judged = run.judged_by(judge)
@@ -90,8 +91,8 @@ def verdict_by_judge(
         if answers["status"].eq("unjudged").any() or answers[metric].isna().all():
             partial += [judge] * bool(answers["status"].ne("unjudged").any())
             continue
-        found = compare(judged, a, b, gap=gap, category=category, metric=metric)
-        action = [decide(judged, plan).action] if plan else []
+        found = compare(judged, a, b, gap=gap, category=category, metric=metric, labels=EXACT)
+        action = [decide(judged, plan, labels=False).action] if plan else []
         counts = answers[metric].count(), len(answers)
         rows.append((judge, *counts, found.delta, found.low, found.high, found.n, found.verdict, *action))
     outcomes = ["verdict", "action"] if plan else ["verdict"]

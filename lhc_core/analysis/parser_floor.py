@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import scales, select, task_means
 from lhc_core.analysis.settings import model_arms
 from lhc_core.generation import parser_baseline

@@ -11,9 +11,10 @@ from lhc_core._util.text import counted, listed
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import design_findings
 from lhc_core.analysis.comparison import compare
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.findings import Finding, as_frame
 from lhc_core.analysis.result import Card, Result, records
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import (
     TASK_GAP,
     Choice,

@@ -8,8 +8,9 @@ import pandas as pd
 
 from lhc_core.analysis.audit.inference import differing_settings, severity_of
 from lhc_core.analysis.audit.repeats import decoding, repeats_of, telling_texts
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.decomposition import reruns_of
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import select
 from lhc_core.analysis.settings import model_arms
 from lhc_core.store.attempts import Attempts

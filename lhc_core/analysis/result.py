@@ -30,6 +30,7 @@ class Card:
     label: str = ""  # such as "tuned − base = +68.0 pp (95% interval +50.1 to +81.3)"
     percent: bool = False  # whether the interval is of shares, which are drawn as percentages
     zero: bool = True  # whether it is a difference, which is drawn against zero
+    beside: str = ""  # a second figure that the headline should be read with
 
     @classmethod
     def of(cls, headline: str, findings: pd.DataFrame, next_step: str, **drawn: Any) -> "Card":

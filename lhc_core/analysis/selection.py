@@ -86,7 +86,7 @@ def scales(run: Attempts, metric: str) -> dict[str, Bounds]:
     rows = run.attempts
     stated = {name: tuple(known["scale"]) for name, known in run.judges.items() if "scale" in known}
     if stated and len(own := {stated.get(name) for name in rows["judge"].dropna().unique()}) == 1 and None not in own:
-        return dict.fromkeys(run.identities, own.pop())  # type: ignore[arg-type]
+        return dict.fromkeys(run.identities, own.pop())  # type: ignore[return-value]
     sources = rows.groupby("source", dropna=False).agg(
         low=("score", "min"), high=("score", "max"), judged=("meta_awareness", "count")
     )

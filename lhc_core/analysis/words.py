@@ -11,6 +11,7 @@ from lhc_core.stats.intervals import Interval
 from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, Attempts
 
 METRICS = {"score": "score", "correctness": "correctness", "meta_awareness": "meta-awareness", "gds": "GDS"}
+SHARES = ("correctness", "meta_awareness")  # shown in percent, and their differences in percentage points
 _METHODS = {"default": "", "t": " t", "percentile": " percentile", "task_trial": " task-and-trial"}
 _FINDINGS = {
     "inference_mismatch": "the arms were not served or judged alike",
@@ -21,9 +22,9 @@ _FINDINGS = {
     "context_truncated": "a server cut prompts short",
     "truncated_responses": "responses were cut short",
     "malformed_records": "some records could not be read",
+    "style_difference": "the arms write in different styles, and the judge has not been checked",
     "retracted": "a result from this data was retracted",
 }
-_DOUBTS = ("inference_unknown", "ambiguous_identity")  # these leave a confound possible; the others show one
 
 
 def number(value: float, sign: str = "+") -> str:
@@ -31,16 +32,19 @@ def number(value: float, sign: str = "+") -> str:
     return f"{value:{sign}.2g}" if 1e-12 < abs(value) < 0.001 else f"{round(value, 3) + 0.0:{sign}.3f}"
 
 
-def figures(found: Interval, level: float, method: str = "default") -> str:
-    if math.isnan(found.low):
-        return f"{number(found.estimate)}, no interval"
-    ends = f"{number(found.low)} to {number(found.high)}"
-    return f"{number(found.estimate)}, {level * 100:g}%{_METHODS[method]} interval {ends}"
+def amount(value: float, *, percent: bool, sign: str = "+") -> str:
+    return f"{round(100 * value, 1) + 0.0:{sign}.1f}" if percent else number(value, sign)
+
+
+def figures(found: Interval, level: float, method: str = "default", *, percent: bool = False) -> str:
+    estimate, low, high = (amount(x, percent=percent) for x in found[:3])
+    ends = "no interval" if math.isnan(found.low) else f"{level * 100:g}%{_METHODS[method]} interval {low} to {high}"
+    return f"{estimate}{' pp' * percent}, {ends}"
 
 
 def difference(a: str, b: str, found: Interval, *, percent: bool, level: float = 0.95) -> str:
     """Such as 'tuned − base = +68.0 pp (95% interval +50.1 to +81.3)'."""
-    estimate, low, high = (f"{round(100 * x, 1) + 0.0:+.1f}" if percent else number(x) for x in found[:3])
+    estimate, low, high = (amount(x, percent=percent) for x in found[:3])
     ends = "no interval" if math.isnan(found.low) else f"{level * 100:g}% interval {low} to {high}"
     return f"{a} − {b} = {estimate}{' pp' if percent else ''} ({ends})"
 
@@ -96,7 +100,7 @@ def faults(findings: Iterable[Finding]) -> str:
 
 
 def confounding(critical: Sequence[Finding]) -> str:
-    verb = "may be" if all(finding.code in _DOUBTS for finding in critical) else "is"
+    verb = "is" if any(finding.shows_confound for finding in critical) else "may be"
     return f"the comparison {verb} confounded: {faults(critical)}"
 
 

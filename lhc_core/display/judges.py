@@ -8,6 +8,7 @@ from lhc_core._util.workspace import StrPath, shown
 from lhc_core.analysis.flip_report import JudgeReport, kappa_table
 from lhc_core.analysis.judge_labels import LabelAgreement, label_book
 from lhc_core.analysis.judge_panel import JudgeVerdicts
+from lhc_core.analysis.selection import Choice
 from lhc_core.display import looks, show, style, tables
 from lhc_core.display.labelling import Labelling, Question
 from lhc_core.display.task_page import TaskPages
@@ -23,11 +24,20 @@ STABILITY = {"responses": "Judged again", "of": "Of", "first": "First mean", "ag
 
 
 def label_responses(
-    run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None, labeller: str = ""
+    run: Run,
+    *,
+    sample: int = 80,
+    seed: int = 0,
+    folder: StrPath | None = None,
+    labeller: str = "",
+    arms: Choice = None,
+    gap: Choice = None,
 ) -> Labelling | None:
     """The blind labelling widget over a sample of responses. None when the run holds no whole response to read."""
-    book = label_book(run, sample=sample, seed=seed, folder=folder) if isinstance(run, Run) else None
-    if book is None or not book.homes:
+    book = (
+        label_book(run, sample=sample, seed=seed, folder=folder, arms=arms, gap=gap) if isinstance(run, Run) else None
+    )
+    if not book or not book.homes:
         show.quiet("There is nothing to label: these files hold no whole response with its task.")
         return None
     if set(run.responses["task"]) - run.tasks.keys():

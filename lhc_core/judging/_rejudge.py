@@ -15,7 +15,6 @@ from pydantic import Field
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.files import UserModel, validate
-from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.importers.suites import open_suite
 from lhc_core.judging.rubric import ModelJudge
@@ -33,6 +32,7 @@ from lhc_core.store.folder import (
     write_tasks,
 )
 from lhc_core.store.jsonl import Record, Store, Writer, writing
+from lhc_core.store.labels import in_paired_order
 from lhc_core.store.run import JUDGEMENT_COLUMNS, Identity, Run, standing, table
 from lhc_core.study.endpoints import JUDGE, Count
 from lhc_core.study.judges import HOW_TO_NAME
@@ -66,7 +66,8 @@ def rejudge(
     """Add judgements to a run; none is overwritten. Called again, it resumes.
 
     `judge` is "rules", a mapping as in a study, or a function; left out, it is the study's. `sample` is a share of each
-    arm's answers (below 1) or a number of them. A sample by the run's own judge is a second opinion (`repeat=1`), which
+    arm's answers (below 1) or a number of them, paired across arms. A sample by a stronger judge corrects `lhc.compare`
+    for the errors of the run's own. A sample by the run's own judge is a second opinion (`repeat=1`), which
     changes no score and feeds the judge-stability gate. `suite` and `checks` supply rubrics and checks that the run
     lacks, or newer ones, in which case this judge's verdicts under the older ones no longer count. Imported files are
     never written to: `out` saves them, with the judgements, as a run.
@@ -236,11 +237,9 @@ def _answers(run: Run, sample: float | None, seed: int) -> pd.DataFrame:
     if type(sample) not in (int, float) or not (sample > 0 and (sample < 1 or sample % 1 == 0)):
         raise LhcError(f"is {sample!r}", field="sample", remedy="Give a share such as 0.1, or a number for each arm.")
     share = isinstance(sample, float) and sample <= 1
-    rank = rows["id"].map(lambda id_: int(digest([seed, id_])[:12], 16)).groupby(rows["arm"]).rank(method="first")
-    size = (
-        rows.groupby("arm")["id"].transform("size").map(lambda n: math.ceil(round(n * sample, 9)) if share else sample)
-    )
-    return rows[rank <= size]
+    sizes = rows["arm"].value_counts().map(lambda n: math.ceil(round(n * sample, 9)) if share else sample)
+    turns = in_paired_order(rows, seed=seed)
+    return rows[rows["id"].isin(turns.loc[turns.groupby("arm").cumcount() < turns["arm"].map(sizes), "id"])]
 
 
 def _earlier(run: Run, writers: Sequence[Writer], name: str) -> list[Record]:

@@ -63,6 +63,11 @@ def on_gap(rows: pd.DataFrame, *gaps: str | None) -> pd.Series:
     return rows["gap"].isin(gaps) | rows["gap_mode"].isin(gaps)
 
 
+def cell_ids(rows: pd.DataFrame) -> list[str]:
+    """The ids of responses as episodes."""
+    return ["/".join(map(str, cell)) for cell in rows[CELL].itertuples(index=False)]
+
+
 def with_text(rows: pd.DataFrame) -> pd.DataFrame:
     """The attempts that gave an answer, scored or not, of which the text was kept."""
     return rows[~rows["status"].isin(["no_answer", "error"]) & rows["response"].notna()]
@@ -74,6 +79,7 @@ class Attempts:
     noun: ClassVar[str]  # of one attempt
     prompts: Any = MappingProxyType({})  # messages, by the key in the column `prompt`, where they are known
     tasks: Any = MappingProxyType({})  # likewise, by id
+    origin: Any = None  # the Run whose responses these are, if they are responses
     if TYPE_CHECKING:  # fields or properties of each subclass
         attempts: Any  # DataFrame of ATTEMPT_COLUMNS
         missing: Any  # DataFrame of CELL: planned, and never asked
@@ -94,6 +100,12 @@ class Attempts:
         raise LhcError(
             f"{judge!r} has not judged these {self.noun}s", field="judge", remedy=suggest(judge, self.judges)
         )
+
+    def response_ids(self, rows: pd.DataFrame) -> pd.Series:
+        """The id that each of these attempts has in `origin`."""
+        if self.origin is self:
+            return rows["id"]
+        return rows["id"].map(self.origin.responses["id"].set_axis(cell_ids(self.origin.responses)))
 
     def judge_line(self) -> str:
         """Who gave the scores, in words, for wherever they are shown."""

@@ -17,7 +17,15 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError, suggest
-from lhc_core.store.attempts import ATTEMPT_COLUMNS, CELL, ENVIRONMENT, UNRECORDED_JUDGE, Attempts, attempt_table
+from lhc_core.store.attempts import (
+    ATTEMPT_COLUMNS,
+    CELL,
+    ENVIRONMENT,
+    UNRECORDED_JUDGE,
+    Attempts,
+    attempt_table,
+    cell_ids,
+)
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity, Run, Source, table
 from lhc_core.tasks.schema import Message
@@ -178,6 +186,7 @@ class Episodes(Attempts):
     original_names: Mapping[str, str] = field(default_factory=dict)  # of the arms that loading had to rename
     scorers: Mapping[str, Identity] = field(default_factory=dict)  # the judges that the logs describe: see `judges`
     trial_offset: int = 0  # 1 for a table whose trials count from 0: in `attempts` they count from 1, as in a `Run`
+    origin: Run | None = None
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -280,7 +289,7 @@ def _texts(values: pd.Series) -> pd.Series:
 def outcomes_of_run(run: Run) -> pd.DataFrame:
     """A run's attempts, row for row, as the outcomes of episodes: a response succeeded if it was correct."""
     rows, attempts = [], run.attempts
-    for row in attempts.to_dict("records"):
+    for name, row in zip(cell_ids(attempts), attempts.to_dict("records"), strict=True):
         scored = pd.notna(row["correctness"])
         status = "ok" if scored else "error" if row["status"] == "error" else "unscored"
         outcome = {
@@ -288,8 +297,8 @@ def outcomes_of_run(run: Run) -> pd.DataFrame:
             "stop_reason": row["status"] if row["status"] in ("no_answer", "unjudged") else None,
             "success": row["correctness"] == 1 if scored else None,
         }
-        rows.append(row | outcome | {"id": "/".join(str(row[key]) for key in CELL), "domain": row["category"]})
-    shared = ("cluster", "judge", "score", "meta_awareness", "prompt_chars", *_TEXTS)
+        rows.append(row | outcome | {"id": name, "domain": row["category"]})
+    shared = ("cluster", "judge", "score", "meta_awareness", "prompt_chars", "exact", *_TEXTS)
     kept = [name for name in attempts if name in shared or name not in ATTEMPT_COLUMNS | OUTCOME_COLUMNS]
     return table(rows, OUTCOME_COLUMNS | attempts.dtypes[kept].to_dict())
 
@@ -322,6 +331,7 @@ def as_episodes(data: Episodes | Run) -> Episodes:
         shelf=shelf,
         original_names=data.original_names,
         scorers=data.judges,
+        origin=data,
     )
 
 

@@ -146,18 +146,64 @@ def stratified_sample(rows: pd.DataFrame, size: int, *, strata: Sequence[str], s
 
     Rows are told apart by `id`. A larger sample holds every smaller one, and the order says nothing of the strata.
     """
+    _check_size(size)
+    rows = rows.reset_index(drop=True)
+    return _shuffled(rows.loc[_turns(rows, strata, seed).nsmallest(size).index], seed)
+
+
+def paired_sample(rows: pd.DataFrame, size: int, *, seed: int = 0) -> pd.DataFrame:
+    """The first `size` responses `in_paired_order`, shuffled so that their order says nothing of arm or task."""
+    _check_size(size)
+    return _shuffled(in_paired_order(rows, seed=seed).head(size), seed)
+
+
+def in_paired_order(rows: pd.DataFrame, *, seed: int = 0) -> pd.DataFrame:
+    """Every arm's answer to one random trial of a task, then the next task's; each task once before any twice.
+
+    Categories and gaps take turns. This is the sample that `stats.correction` needs.
+    """
+
+    def chances(*columns: str) -> pd.Series:
+        return pd.Series([_chance(seed, *key) for key in rows[list(columns)].itertuples(index=False)], dtype=float)
+
+    def rank(values: pd.Series, *within: str) -> pd.Series:
+        return values.groupby([rows[name] for name in within], dropna=False).rank(method="dense") - 1
+
+    rows = rows.reset_index(drop=True)
+    tasks = rows.drop_duplicates("task").assign(id=lambda own: own["task"])
+    place = rows["task"].map(dict(zip(tasks["task"], _turns(tasks, ["category"], seed).rank(), strict=True)))
+    gaps = rows.groupby("task")["gap"].transform("nunique")
+    gap_turn = (rank(chances("gap"), "task") + place) % gaps
+    order = pd.DataFrame(
+        {
+            "unpaired": -rows.groupby(["task", "gap", "trial"])["arm"].transform("size").clip(upper=2),
+            "round": rank(chances("task", "gap", "trial"), "task", "gap") * gaps + gap_turn,
+            "place": place,
+            "arm": chances("task", "arm"),
+        }
+    )
+    return rows.loc[order.sort_values(list(order)).index]
+
+
+def _check_size(size: int) -> None:
     if not pd.api.types.is_integer(size) or size < 1:
         raise LhcError(f"is {size!r}", field="sample", remedy="Give the number of items to label, such as 80.")
 
-    def chance(*parts: object) -> float:
-        return int(digest([seed, *map(str, parts)])[:12], 16) / 16**12
 
-    rows = rows.reset_index(drop=True)
-    turn = pd.Series([chance("draw", id_) for id_ in rows["id"]], dtype=float)
-    for depth in range(len(strata), 0, -1):  # space each stratum's rows evenly over (0, 1), from a random start
+def _chance(seed: int, *parts: object) -> float:
+    return int(digest([seed, *map(str, parts)])[:12], 16) / 16**12
+
+
+def _turns(rows: pd.DataFrame, strata: Sequence[str], seed: int) -> pd.Series:
+    """Each stratum's rows, spaced evenly over (0, 1) from a random start."""
+    turn = pd.Series([_chance(seed, "draw", id_) for id_ in rows["id"]], rows.index, float)
+    for depth in range(len(strata), 0, -1):
         keys = rows[list(strata[:depth])]
         within = turn.groupby([keys[name] for name in keys], dropna=False)
-        start = [chance("start", *key) for key in keys.itertuples(index=False)]
+        start = [_chance(seed, "start", *key) for key in keys.itertuples(index=False)]
         turn = (within.rank(method="first") - start) / within.transform("size")
-    drawn = rows.loc[turn.nsmallest(size).index]
-    return drawn.sort_values("id", key=lambda ids: ids.map(lambda id_: chance("order", id_)), ignore_index=True)
+    return turn
+
+
+def _shuffled(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    return rows.sort_values("id", key=lambda ids: ids.map(lambda id_: _chance(seed, "order", id_)), ignore_index=True)

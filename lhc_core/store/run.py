@@ -188,6 +188,10 @@ class Run(Attempts):
         return attempt_table(rows.assign(correctness=right, response=self.scores["response"]))
 
     @property
+    def origin(self) -> "Run":  # type: ignore[override]
+        return self
+
+    @property
     def identities(self) -> Mapping[str, Identity]:
         return self.arms
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from lhc_core._util.workspace import StrPath
-from lhc_core.analysis.audit import coverage, episodes, inference, repeats, similarity, texts
+from lhc_core.analysis.audit import coverage, episodes, inference, repeats, similarity, style, texts
 from lhc_core.analysis.findings import Finding, arms_of, as_frame, in_order
 from lhc_core.analysis.selection import Choice, check_arms, names
 from lhc_core.analysis.settings import model_arms
@@ -36,6 +36,7 @@ def findings_of(run: Attempts, arms: Sequence[str] | None = None) -> Iterator[Fi
     models = rows[rows["arm"].isin(model_arms(run, chosen))]
     yield from design_findings(run, rows)
     yield from similarity.indistinguishable_arms(run, models)
+    yield from style.style_difference(run, models)
     yield from texts.degenerate_responses(models, among=every)
     yield from texts.copies_gap(run, models)
     yield from coverage.unscored(run, rows, chosen)
@@ -57,7 +58,8 @@ def confounds(run: Attempts, a: str, b: str, *, gap: Choice = None, category: Ch
     for column, choice in {"arm": [a, b], "gap": gap, "category": category}.items():
         if choice is not None:
             rows = rows[on_gap(rows, *names(choice)) if column == "gap" else rows[column].isin(names(choice))]
-    return in_order(finding for finding in design_findings(run, rows) if finding.severity != "note")
+    found = [*design_findings(run, rows), *style.style_difference(run, rows[rows["arm"].isin(model_arms(run))])]
+    return in_order(finding for finding in found if finding.severity != "note")
 
 
 def design_findings(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:

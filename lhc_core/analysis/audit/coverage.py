@@ -7,8 +7,9 @@ from itertools import pairwise
 import pandas as pd
 
 from lhc_core._util.text import counted, listed
-from lhc_core.analysis.contrast import WORTHWHILE, Contrast, Scores
+from lhc_core.analysis.contrast import WORTHWHILE, Contrast
 from lhc_core.analysis.findings import Finding, Severity, arms_of
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import headline_metric, main_gap, scales, task_means
 from lhc_core.stats.power import tasks_needed
 from lhc_core.stats.verdict import DIRECTED, FEWEST

@@ -163,7 +163,7 @@ class JudgeChecks:
         if audit.samples:
             sample = self._of_this_run(audit).dropna(subset="decision")
             sample = sample[~sample["decision"].str.startswith("skip")]
-            rate, detail = _disagreement(int((sample["decision"] != "agree").sum()), len(sample))
+            rate, detail, _ = _disagreement(int((sample["decision"] != "agree").sum()), len(sample))
             revised = f"; {sample['revised'].sum()} of them had been revised" if sample["revised"].any() else ""
             return Reading(rate, detail + revised)
         rate = audit.miss_rate or 0.0

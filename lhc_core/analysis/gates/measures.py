@@ -11,8 +11,9 @@ import pandas as pd
 from lhc_core._util.errors import suggest
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.gates.plans import EACH_GAP, Gate, Plan
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.verdict import FEWEST
 from lhc_core.store.attempts import UNRECORDED, Attempts, on_gap

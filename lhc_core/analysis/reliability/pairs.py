@@ -13,10 +13,11 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import design_findings
 from lhc_core.analysis.comparison import DEFAULT_MARGIN
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.findings import Finding
 from lhc_core.analysis.reliability.lengths import Buckets
 from lhc_core.analysis.reliability.rates import ESTIMATE, Data, MissingInput, each_gap, outcomes_of, require_scored
+from lhc_core.analysis.scores import Scores
 from lhc_core.stats.verdict import CLAIMS, too_few
 from lhc_core.store.attempts import Attempts
 from lhc_core.store.episodes import Episodes
