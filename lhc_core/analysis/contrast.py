@@ -77,7 +77,7 @@ class Contrast:
     @cached_property
     def correction(self) -> Correction | None:
         """From the labels, if there are enough of both arms on every gap."""
-        if not len(self.scores.labels.table) or not self.label_count:
+        if not self.label_count:
             return None
         rows = self.scored
         first, second = (self._sample(rows[rows["arm"] == arm]) for arm in (self.a, self.b))
@@ -107,6 +107,8 @@ class Contrast:
     @cached_property
     def corrected(self) -> Interval | None:
         """The difference with the judge's errors taken out, and their uncertainty in the interval."""
+        if not len(self.scores.labels.table):
+            return None
         if (rows := self.scores.rows).get("filled", pd.Series()).any():  # missing scores have no label to correct them
             real = replace(self, scores=self.scores.where(~rows["filled"]))
             shift = self.uncorrected.found.estimate - real.uncorrected.found.estimate

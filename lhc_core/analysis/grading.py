@@ -15,7 +15,7 @@ from lhc_core.analysis.judge_labels import LABELLED, labels_of
 from lhc_core.importers.response_labels import read_response_labels
 from lhc_core.judging import guesses
 from lhc_core.stats.verdict import FEWEST
-from lhc_core.store.attempts import CELL, ENVIRONMENT, METRICS, UNRECORDED_JUDGE, Attempts
+from lhc_core.store.attempts import CELL, ENVIRONMENT, METRICS, Attempts
 from lhc_core.store.jsonl import is_run_folder
 from lhc_core.store.run import Run
 
@@ -129,8 +129,8 @@ def by_rules(run: Attempts, rows: pd.DataFrame) -> pd.Series:
 def is_exact(run: Attempts, rows: pd.DataFrame) -> pd.Series:
     """The scores that a program gave: an environment, a harness's scorer, a known answer or the user's function."""
     source = run.origin or run
-    fallible = {name for name, identity in source.judges.items() if "model" in identity or source.is_rules(name)}
-    programs = (source.judges.keys() - fallible - {UNRECORDED_JUDGE}) | {ENVIRONMENT}
+    programs = {name for name, known in source.judges.items() if known.get("backend") and "model" not in known}
+    programs = {name for name in programs if not source.is_rules(name)} | {ENVIRONMENT}
     return rows["judge"].isin(programs) | rows["exact"].fillna(False).astype(bool)
 
 

@@ -1,8 +1,8 @@
 """Which rows a question is about: those asked for, their scale, and the gap and arms to take when none is named."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import combinations, permutations
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -10,11 +10,13 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.intervals import Bounds
 from lhc_core.store.attempts import METRICS, Attempts, on_gap
+from lhc_core.store.locks import main_lock, main_roles
 from lhc_core.tasks.gaps import hardness
 
 Choice = str | Sequence[str] | None
 TASK_GAP = ["task", "gap"]
 LHC_SCALE, UNIT_SCALE = (0.0, 2.0), (0.0, 1.0)
+_ROLES = ("candidate", "base")
 A = TypeVar("A", bound=Attempts)
 
 
@@ -135,18 +137,23 @@ def shared_scores(run: Attempts, arms: Collection[str]) -> pd.DataFrame:
 def choose_pair(
     run: Attempts, candidate: str | None = None, base: str | None = None, *, without: Collection[str] = ()
 ) -> tuple[str, str] | None:
-    """A candidate and its base, from what is recorded and never from the scores. None if there are not two arms.
+    """A candidate and its base, never from the scores: the lock's, or else by the study's order. None without two arms.
 
-    Two arms of one model come first; the candidate is the one with an adapter, or else the later one.
+    Results that come from no one study have no order. There two arms of one model come first, and the later is the
+    candidate.
     """
     check_arms(run, candidate, base)
-    if candidate is not None and base is not None:
-        return candidate, base
-    arms = [arm for arm in run.identities if arm in (candidate, base, *model_arms(run)) and arm not in without]
-    pairs = [pair for first, second in combinations(arms, 2) for pair in ((second, first), (first, second))]
+    arms = {arm: known for arm, known in run.identities.items() if arm in (candidate, base, *model_arms(run))}
+    studies = [session["study"] for source in run.sources for session in source.sessions if "study" in session]
+    if lock := main_lock(run):
+        named = dict(zip(_ROLES, map(lock["roles"].get, main_roles(lock["roles"])), strict=False))
+    else:
+        named = next((study["stopping"] for study in studies if "stopping" in study), {})
+    if any(len(study["arms"].keys() & arms.keys()) > 1 for study in studies):
+        return first_pair(arms, candidate, base, without=without, named=named)
 
-    def fit(pair: tuple[str, str]) -> tuple[bool, ...]:
-        tuned, plain = (run.identities[arm] for arm in pair)
+    def alike(pair: tuple[str, str]) -> tuple[bool, ...]:
+        tuned, plain = (arms[arm] for arm in pair)
         models = [str(identity.get("model") or "").casefold() for identity in (tuned, plain)]
         return (
             bool(models[0]) and models[0] == models[1],
@@ -157,4 +164,40 @@ def choose_pair(
             pair[1].casefold() in models[1],  # an arm named after its model is the plain one
         )
 
-    return max((p for p in pairs if candidate in (None, p[0]) and base in (None, p[1])), key=fit, default=None)
+    later_first = [pair for first, second in combinations(arms, 2) for pair in ((second, first), (first, second))]
+    return _best(later_first, candidate, base, without, lambda pair: (*_as_named(pair, named), *alike(pair)))
+
+
+def first_pair(
+    arms: Mapping[str, Mapping[str, Any]],
+    candidate: str | None = None,
+    base: str | None = None,
+    *,
+    without: Collection[str] = (),
+    named: Mapping[str, Any],
+) -> tuple[str, str] | None:
+    """A study's first arm and its second, unless roles are `named`, or an arm's name or adapter says which it is."""
+
+    def evident(pair: tuple[str, str]) -> tuple[bool, ...]:
+        tuned, plain = (arms[arm].get("adapter") for arm in pair)
+        by_name = pair[1].casefold() == "base", pair[0].casefold() in ("tuned", "candidate")
+        return *_as_named(pair, named), *by_name, bool(tuned and not plain)
+
+    return _best(permutations(arms, 2), candidate, base, without, evident)
+
+
+def _as_named(pair: tuple[str, str], named: Mapping[str, Any]) -> list[bool]:
+    return [arm == named.get(role) for role, arm in zip(_ROLES, pair, strict=True)]
+
+
+def _best(
+    pairs: Iterable[tuple[str, str]],
+    candidate: str | None,
+    base: str | None,
+    without: Collection[str],
+    fit: Callable[[tuple[str, str]], tuple[bool, ...]],
+) -> tuple[str, str] | None:
+    if candidate is not None and base is not None:
+        return candidate, base
+    free = (pair for pair in pairs if candidate in (None, pair[0]) and base in (None, pair[1]))
+    return max((pair for pair in free if not {*pair} & {*without}), key=fit, default=None)

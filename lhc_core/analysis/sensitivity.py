@@ -10,17 +10,20 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis import words
 from lhc_core.analysis.comparison import Comparison, compare
+from lhc_core.analysis.contrast import WORTHWHILE
 from lhc_core.analysis.findings import as_frame
 from lhc_core.analysis.gates import plan_power
-from lhc_core.analysis.gates.plans import Plan, PlanSource, read_plan
+from lhc_core.analysis.gates.plans import Plan, PlanSource
+from lhc_core.analysis.gates.registration import lock_of
 from lhc_core.analysis.gates.roles import fill_roles
-from lhc_core.analysis.gates.verdicts import decide
+from lhc_core.analysis.gates.verdicts import plan_for
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.parser_floor import parser_floor
 from lhc_core.analysis.result import Card, Result
-from lhc_core.analysis.selection import checked_run, choose_pair, main_gap, shared_scores
+from lhc_core.analysis.selection import checked_run, main_gap, main_mode, shared_scores
 from lhc_core.analysis.table import Table
 from lhc_core.store.attempts import Attempts
+from lhc_core.store.locks import main_roles
 from lhc_core.store.run import Run
 
 ENOUGH_POWER = 0.8
@@ -41,7 +44,9 @@ class Power(Result):
 
     @cached_property
     def table(self) -> Table:
-        tasks, sd = self.comparison.tasks["category"].value_counts().to_dict(), self.comparison.sd
+        pair = self.comparison  # its SD is over clusters, so each category has its share of those
+        counts = pair.tasks["category"].value_counts() * pair.found.n / pair.n
+        tasks, sd = counts.round().astype(int).to_dict(), pair.sd
         chances = plan_power.chance_of_passing(self.plan, tasks, sd=sd, gaps=self.gaps)
         headings = {gain: (f"True gain {gain}", "percent") for gain in chances.columns[2:]}
         caption = "The chance of each action, and of passing each gate. "
@@ -55,10 +60,11 @@ class Power(Result):
     @property
     def card(self) -> Card:
         chance, needed = self.comparison.power(self.effect), self.comparison.tasks_needed(self.effect)
-        headline = f"{counted(self.comparison.n, 'task')} have {chance:.0%} power for a gain of {self.effect:g}"
+        gain = _size(self.comparison, self.effect)
+        headline = f"{counted(self.comparison.n, 'task')} have {chance:.0%} power for a gain of {gain}"
         if chance >= ENOUGH_POWER:
             return Card(headline, "yes", "", "")
-        reason = f"A gain below {words.number(self.comparison.detectable, '')} could well be missed."
+        reason = f"A gain below {_size(self.comparison, self.comparison.detectable)} could well be missed."
         return Card(headline, "caution", reason, f"Run about {needed:,} tasks for 80% power." if needed else "")
 
     def to_dict(self) -> dict[str, Any]:
@@ -67,22 +73,34 @@ class Power(Result):
 
 
 def power_report(
-    run: Attempts, plan: PlanSource | None = None, *, roles: Mapping[str, str] | None = None, effect: float = 0.2
+    run: Attempts,
+    plan: PlanSource | None = None,
+    *,
+    roles: Mapping[str, str] | None = None,
+    effect: float | None = None,
 ) -> Power | Missing:
     """What the run's tasks could detect between the plan's candidate and base, from the spread of their differences.
+
+    `effect` is on the plan's metric. The default is a tenth of its scale.
 
     >>> lhc.power_report(lhc.load("results/example"), "two-arm", effect=0.2).comparison.n
     6
     """
-    found = dict(zip(("candidate", "base"), choose_pair(checked_run(run)) or (), strict=False))
-    known = read_plan(plan) if plan else decide(run, roles=roles or found).plan
-    cast = known.cast(roles or fill_roles(run, known, {}))
-    pair = [cast[role] for role in plan_power.main_pair(known)]
+    known = plan_for(checked_run(run), plan)
+    lock = lock_of(run, known)
+    cast = known.cast(lock and lock["roles"], roles or fill_roles(run, known, {}))
+    pair = [cast[role] for role in main_roles(known.roles)]
     shared = shared_scores(run, pair)
-    comparison = compare(run, *pair, gap=main_gap(shared)) if shared["task"].nunique() > 1 else None
+    enough = shared.loc[shared[known.metric].notna(), "task"].nunique() > 1
+    comparison = compare(run, *pair, gap=main_mode(shared), metric=known.metric) if enough else None
     if comparison is None or comparison.found.n < 2:
         return Missing("Power cannot be estimated: the plan's arms are not both scored on two independent tasks.")
-    return Power(comparison, effect, known, list(shared["gap"].unique()))
+    effect = WORTHWHILE * (comparison.scale[1] - comparison.scale[0]) if effect is None else effect
+    return Power(comparison, effect, known, list(shared["gap_mode"].unique()))
+
+
+def _size(comparison: Comparison, effect: float) -> str:
+    return f"{100 * effect:.3g} pp" if comparison.metric in words.SHARES else f"{round(effect, 3):g}"
 
 
 def power_line(comparison: Comparison, effect: float) -> str:
@@ -92,8 +110,8 @@ def power_line(comparison: Comparison, effect: float) -> str:
     needed = comparison.tasks_needed(effect)
     return (
         f"On {comparison.n} tasks (gap {listed(comparison.gaps)}), the minimum detectable effect (80% power) is "
-        f"{comparison.detectable:.3f}. A true gain of {effect:g} would be found {comparison.power(effect):.0%} of the "
-        f"time{f'; 80% power takes {needed:,} tasks' if needed else ''}."
+        f"{_size(comparison, comparison.detectable)}. A true gain of {_size(comparison, effect)} would be found "
+        f"{comparison.power(effect):.0%} of the time{f'; 80% power takes {needed:,} tasks' if needed else ''}."
     )
 
 

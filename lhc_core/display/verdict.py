@@ -23,7 +23,9 @@ def standing_lines(verdict: Verdict) -> list[tuple[str, str, str]]:
         lines = [(f"{'; '.join(verdict.exploratory_reasons)}. {remedy}", "warning", "Exploratory:")]
     else:
         lines = [(f"the plan was locked before the data, in {verdict.lock['entry']}.", "note", "Pre-registered:")]
-    return lines + [("a critical finding touches the plan's arms.", "grave", "Not citable:")] * (not verdict.citable)
+    why = [doubt.text for doubt in verdict.objections]
+    why += ["a critical finding touches the plan's arms"] * (len(verdict.uncitable_reasons) > len(why))
+    return lines + [(f"{'; '.join(why)}.", "grave", "Not citable:")] * (not verdict.citable)
 
 
 @looks.view.register
@@ -62,7 +64,9 @@ def decision_table(verdict: Verdict) -> pd.DataFrame:
 @looks.figure.register
 def _(verdict: Verdict, ax: Axes | None = None) -> Axes | None:
     """The gates that compare two roles, each against its threshold."""
-    gates = verdict.gates[[verdict.plan.gates[name].of is not None for name in verdict.gates["gate"]]]
+    gates = verdict.gates[
+        [gate.of is not None and gate.measure != "judge_checked" for gate in verdict.plan.gates.values()]
+    ]
     if gates.empty:
         return looks.nothing_to_draw("no gate compares two arms.")
     ax = style.axes(ax, height=1.4 + 0.3 * len(gates))

@@ -122,7 +122,7 @@ def test_a_gain_from_meta_awareness_alone_is_pointed_out():
     run = scored_run(
         rows("aware", [(1, 1), (0, 1)] * 12), rows("base", [(1, 0), (0, 0)] * 12), rows("right", [(1, 0)] * 24)
     )
-    assert "comes only from meta-awareness" in lhc.compare(run, "aware", "base").sentence
+    assert "correctness does not bear it out" in lhc.compare(run, "aware", "base").sentence
     assert "meta-awareness" not in lhc.compare(run, "right", "base").sentence
     assert lhc.compare(run, "aware", "base", metric="correctness").delta == 0
     assert lhc.compare(run, "aware", "base", metric="meta_awareness").delta == 1

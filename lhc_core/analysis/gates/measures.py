@@ -12,11 +12,15 @@ from lhc_core._util.errors import suggest
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.contrast import Contrast
-from lhc_core.analysis.gates.plans import EACH_GAP, Gate, Plan
+from lhc_core.analysis.doubts import label_advice
+from lhc_core.analysis.gates.plans import EACH_GAP, MAIN_GAP, Gate, Plan
+from lhc_core.analysis.grading import LabelSource
 from lhc_core.analysis.scores import Scores
+from lhc_core.analysis.selection import main_mode
 from lhc_core.analysis.settings import model_arms
 from lhc_core.stats.verdict import FEWEST
-from lhc_core.store.attempts import UNRECORDED, Attempts, on_gap
+from lhc_core.store.attempts import UNRECORDED, UNRECORDED_JUDGE, Attempts, on_gap
+from lhc_core.tasks.gaps import hardness
 
 SEVERAL_ARMS = 3
 
@@ -28,6 +32,7 @@ class NoInput(Exception):
 class Reading(NamedTuple):
     value: float
     detail: str
+    pairs: tuple[Contrast, ...] = ()  # that it read, each with the labels, whether or not the plan uses them
 
 
 def paired_value(measure: str, estimate: Any, low: Any, high: Any) -> Any:
@@ -53,16 +58,17 @@ class Measures:
     run: Attempts
     plan: Plan
     roles: Mapping[str, str]
+    labels: LabelSource = None
 
     def read(self, gate: Gate) -> Reading:
         """As in `compare`, a result must stand when the missing scores are counted as wrong."""
-        scores = Scores.of(self.run, self.run.attempts, gate.metric)
+        scores = Scores.of(self.run, self.run.attempts, gate.metric, self.labels)
         if gate.category is not None:
             scores = scores.where(scores.rows["category"] == gate.category)
         if scores.rows[gate.metric].isna().all():
             raise NoInput(f"no response has a {gate.metric}" + (f" in {gate.category}" if gate.category else ""))
         reading = self._read(gate, scores)
-        for kinds, harsher in scores.harsher:
+        for kinds, harsher in scores.harsher if gate.measure != "judge_checked" else ():
             if gate.passes(reading.value) != gate.passes(harsh := self._read(gate, harsher).value):
                 what = words.missing_scores(scores.rows, kinds, self.run.noun)
                 both = f"{reading.value:.3f} with {what} left out, {harsh:.3f} with them counted as wrong"
@@ -86,28 +92,51 @@ class Measures:
     def _paired(self, gate: Gate, role: str, scores: Scores) -> Reading:
         own, others = self._arm(role), [self._arm(other) for other in gate.minus]
         rows = scores.rows
-        if not (gaps := gaps_read(gate, list(rows.loc[rows["arm"].isin([own, *others]), "gap"].unique()))):
+        present = list(rows.loc[rows["arm"].isin([own, *others]), "gap"].unique())
+        asked = self.run.attempts.loc[lambda every: every["arm"].isin([own, *others])]  # scored or not
+        if not (gaps := gaps_read(gate, present, main_mode(asked))):
             raise NoInput("these arms have no scored response")
-        values, details = [], []
+        values, details, pairs, level = [], [], [], gate.level(len(gaps))
         for other, gap in product(others, gaps):
             both = scores.where(on_gap(rows, gap) & rows["arm"].isin([own, other]))
-            pair = Contrast(both, own, other, self.plan.interval, seed=self.plan.seed)
+            pairs.append(Contrast(both, own, other, self.plan.interval, level, self.plan.seed))
+            pair = pairs[-1] if self.plan.corrected else pairs[-1].uncorrected
             (estimate, low, high, n), name = pair.found, f"{own} - {other}" + f" on {gap}" * (gap != UNRECORDED)
             if n < (1 if gate.measure == "difference" else 2):
                 raise NoInput(f"{name} has {counted(n, pair.unit)} scored on both sides")
             if gate.measure != "difference" and pair.reading == "inconclusive":
                 raise NoInput(f"{name} has {n} {pair.unit}s, and fewer than {FEWEST} may all agree by chance")
+            if gate.measure == "judge_checked":
+                values.append(1.0)
+                details.append(f"{name}: {_how_checked(pair)}")
+                continue
             values.append(paired_value(gate.measure, estimate, low, high))
             span = "" if gate.measure == "difference" else f" [{low:+.3f}, {high:+.3f}]"
             alone = both.rows["task"].nunique() - len(pair.tasks)
             size = counted(len(pair.tasks), "task") + (f", {alone} more on one side only" if alone else "")
+            size += f"; {level:.2%} interval" * (level > 0.95) + "; corrected by labels" * pair.uses_labels
             details.append(f"{name}: {round(estimate, 9) + 0:+.3f}{span} ({size})")
-        return Reading(float(combined(gate, np.reshape(values, (len(others), -1)))), "; ".join(details))
+        return Reading(float(combined(gate, np.reshape(values, (len(others), -1)))), "; ".join(details), (*pairs,))
 
 
-def gaps_read(gate: Gate, present: Sequence[str]) -> Sequence[str]:
+def _how_checked(pair: Contrast) -> str:
+    if pair.checked and pair.uses_labels:
+        return f"corrected with {counted(pair.label_count, 'label')} from {pair.scores.labels.by}"
+    if pair.checked:
+        return "the scores are exact" if pair.scores.exact.all() else "it holds on the exactly checked tasks alone"
+    if pair.doubt and pair.doubt.kind != "few_tasks":
+        raise NoInput(f"{pair.doubt.text}. {pair.doubt.remedy}")
+    if pair.rows["judge"].eq(UNRECORDED_JUDGE).any():
+        raise NoInput('nothing says who scored these. Give labels=, or labels="exact" if a program did')
+    raise NoInput(f"nobody has checked how often the judge is wrong. {label_advice(pair)}")
+
+
+def gaps_read(gate: Gate, present: Sequence[str], main: str | None = None) -> Sequence[str]:
     """Those that the gate names. Agent logs have no gaps, so a gate on one gap reads all of such data."""
-    return present if gate.gap == [EACH_GAP] or (list(present) == [UNRECORDED] and len(gate.gap) == 1) else gate.gap
+    if gate.gap == [EACH_GAP] or (list(present) == [UNRECORDED] and len(gate.gap) == 1):
+        return present
+    main = MAIN_GAP if MAIN_GAP in present else main or min(present, key=hardness, default=MAIN_GAP)
+    return [main if gap == MAIN_GAP else gap for gap in gate.gap]
 
 
 def _rank_shift(gate: Gate, rows: pd.DataFrame) -> Reading:

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, StrictFloat, StrictInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
@@ -14,7 +23,8 @@ from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.study.studies import Name, plain
 
 UNDECIDED = "undecided"
-EACH_GAP = "each"
+EACH_GAP, MAIN_GAP = "each", "main"
+DEFAULT_PLAN = "accuracy"
 TOLERANCE = 1e-9  # far below any real difference of means, and far above their rounding error
 
 _PAIR = ({"of", "minus", "gap"}, {"category", "metric"})
@@ -23,6 +33,7 @@ MEASURES: dict[str, tuple[set[str], set[str]]] = {  # the keys that each needs, 
     "interval_low": _PAIR,
     "interval_high": _PAIR,
     "unresolved_band": _PAIR,
+    "judge_checked": _PAIR,
     "rank_shift": ({"gap"}, {"category", "metric"}),
     "arm_over_gap_squares": (set(), {"category", "metric"}),
     "rejudge_shift": (set(), {"sample"}),
@@ -80,6 +91,11 @@ class Gate(UserModel):
         key, limit = self.threshold
         return f"{_SIGNS[key]} {limit:g}"
 
+    def level(self, gaps: int) -> float:
+        """Of its intervals. A gate that any one gap can fail by chance shares the 5% among them (Bonferroni)."""
+        lower = self.threshold[0] in ("at_least", "above")
+        return 1 - 0.05 / (gaps if self.measure == ("interval_high" if lower else "interval_low") else 1)
+
     def slack(self, value: Any) -> Any:
         """How far a value (or an array of them) lies on the passing side of the threshold."""
         key, limit = self.threshold
@@ -114,10 +130,12 @@ class Plan(UserModel):
     roles: Annotated[dict[Name, Name], Field(min_length=1)]
     interval: Literal["default", "t", "percentile"] = "default"
     seed: Annotated[StrictInt, Field(ge=0)] = 0
+    corrected: StrictBool = False  # whether its gates read the differences as corrected by labels
     gates: Annotated[dict[Name, Gate], Field(min_length=1, max_length=30)]
     decision: Annotated[list[Row], Field(min_length=1)]
 
     _file: Path | None = PrivateAttr(None)
+    _label: str = PrivateAttr("plan")
 
     @property
     def file(self) -> Path | None:
@@ -125,12 +143,25 @@ class Plan(UserModel):
 
     @property
     def label(self) -> str:
-        return workspace.shown(self._file) if self._file else "plan"
+        return workspace.shown(self._file) if self._file else self._label
+
+    def labelled(self, label: str) -> Self:
+        self._label = label
+        return self
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @property
+    def metric(self) -> str:
+        """That of the first gate that compares two roles."""
+        return next((gate.metric for gate in self.gates.values() if gate.of), "score")
 
     @property
     def hash(self) -> str:
         """Of the content, so comments and layout do not change it."""
-        return digest(self.model_dump(mode="json", exclude_defaults=True))
+        return digest(self.content)
 
     def cast(self, *changes: Mapping[str, str] | None) -> dict[str, str]:
         """The arm in each role, after these changes to the plan's own."""
@@ -153,7 +184,7 @@ PlanSource = StrPath | Mapping[str, Any] | Plan
 
 
 def read_plan(source: PlanSource) -> Plan:
-    """A plan from a YAML file, a mapping, or the name of one in tasks/plans (two-arm, thirteen-gates)."""
+    """A plan from a YAML file, a mapping, or the name of one in tasks/plans (accuracy, two-arm, thirteen-gates)."""
     if isinstance(source, Plan):
         return source
     if isinstance(source, Mapping):
@@ -192,6 +223,9 @@ def _check_references(plan: Plan) -> None:
 
     plan.cast()
     for name, gate in plan.gates.items():
+        if gate.measure == "judge_checked" and not plan.corrected:
+            problem = "judge_checked vouches for corrected differences, and this plan reads the judge's own"
+            raise LhcError(problem, file=plan.label, field=f"gates.{name}", remedy="Add 'corrected: true' to the plan.")
         known([gate.of] if gate.of else [], plan.roles, "role", f"gates.{name}.of")
         known(gate.minus, plan.roles, "role", f"gates.{name}.minus")
     for number, row in enumerate(plan.decision):

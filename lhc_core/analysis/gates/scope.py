@@ -1,49 +1,78 @@
-"""What a lock is for: the suite, tasks and gaps that the plan will be tried on."""
+"""What a lock is for: the study, or the suite, that the plan will be tried on."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
+from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath
 from lhc_core.importers.suites import open_suite, suite_of
 from lhc_core.study import Study
+from lhc_core.study.judges import Function
 from lhc_core.tasks.gaps import GAP_MODES
+from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import Suite
-
-_SHIPPED = "tasks/coherence"
 
 
 @dataclass(frozen=True)
 class Scope:
     suite: Suite
-    tasks: dict[str, int]  # by category
+    selected: Sequence[Task]
     gaps: list[str]
     study: Study | None
 
+    @property
+    def tasks(self) -> dict[str, int]:
+        """The independent ones, by category: those of one template count once."""
+        return dict(Counter({task.template or task.id: task.category for task in self.selected}.values()))
+
+    @property
+    def repeats(self) -> float:
+        """The responses of an arm on one gap, for each independent task."""
+        return (self.study.trials if self.study else 3) * len(self.selected) / sum(self.tasks.values())
+
+    def __str__(self) -> str:
+        if (study := self.study) is None:
+            return "left to the first sweep"
+        size = f"{'up to ' * bool(getattr(study, 'stopping', None))}{counted(len(self.selected), 'task')}"
+        return f"{size}, {counted(study.trials, 'trial')}; gaps {', '.join(self.gaps)}; arms {', '.join(study.arms)}"
+
+    @property
+    def exact(self) -> bool:
+        judge = self.study.judge if self.study else "rules"
+        return isinstance(judge, Function) or (judge == "rules" and all(t.answer is not None for t in self.selected))
+
 
 def scope_of(roles: Mapping[str, str], *, study: StrPath | None = None, suite: StrPath | None = None) -> Scope:
-    """From the study or suite named; else from a study in the workspace's root; else the workspace's own suite."""
+    """From the study or suite named, or else from the one study in the workspace's root that could be meant."""
     if study is not None and suite is not None:
         raise LhcError("--study and --suite were both given", remedy="Give one: a study names its own suite.")
-    found = Study.read(study) if study is not None else None if suite is not None else _likeliest_study(roles)
-    if found is None:
-        own = workspace.root() / _SHIPPED
-        loaded = open_suite(suite or (own if own.is_dir() else workspace.bundled(_SHIPPED)))
-        return Scope(loaded, dict(Counter(task.category for task in loaded.tasks)), list(GAP_MODES), None)
+    if suite is not None:
+        loaded = open_suite(suite)
+        return Scope(loaded, loaded.tasks, list(GAP_MODES), None)
+    if study is None and (study := evident_study(roles)) is None:
+        known = listed([workspace.shown(file) for file in studies()], most=8)
+        remedy = "Name it with --study FILE" + f" (here: {known})" * bool(known) + ", or only its tasks with --suite."
+        raise LhcError("it is not clear which study this plan is for", field="--study", remedy=remedy)
+    found = Study.read(study)
     loaded = suite_of(found)
-    tasks = loaded.select(limit=found.limit, ids=found.tasks)
-    return Scope(loaded, dict(Counter(task.category for task in tasks)), found.gaps, found)
+    return Scope(loaded, loaded.select(limit=found.limit, ids=found.tasks), found.gaps, found)
 
 
-def _likeliest_study(roles: Mapping[str, str]) -> Study | None:
-    """One that has the plan's arms, with study.yaml before the others."""
-    studies: dict[Path, Study] = {}
-    for file in sorted(workspace.root().glob("*.y*ml")):
+def studies(folders: Sequence[str] = (".", "tasks/studies")) -> dict[Path, Study]:
+    found: dict[Path, Study] = {}
+    for file in (file for folder in folders for file in sorted((workspace.root() / folder).glob("*.y*ml"))):
         with suppress(LhcError):  # any other YAML file may lie there
-            studies[file] = Study.read(file)
-    best = max(studies, key=lambda f: (set(roles.values()) <= studies[f].arms.keys(), f.stem == "study"), default=None)
-    return None if best is None else studies[best]
+            found[file] = Study.read(file)
+    return found
+
+
+def evident_study(roles: Mapping[str, str]) -> Path | None:
+    """The only one in the workspace's root, or the only one there that has the plan's arms."""
+    own, arms = studies(["."]), set(roles.values())
+    fitting = [file for file, study in own.items() if arms <= study.arms.keys()] or list(own)
+    return fitting[0] if len(fitting) == 1 else None

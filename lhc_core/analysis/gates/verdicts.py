@@ -1,8 +1,10 @@
 """`decide`: a plan's gates and its decision, on one run."""
 
 import math
-from collections.abc import Iterable, Mapping
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -12,15 +14,29 @@ from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import Loadable, audit, loaded
 from lhc_core.analysis.comparison import Comparison, compare
+from lhc_core.analysis.doubts import Doubt
 from lhc_core.analysis.gates import registration
+from lhc_core.analysis.gates.citing import objections
 from lhc_core.analysis.gates.judge_checks import AuditSource, JudgeChecks, read_audits
 from lhc_core.analysis.gates.measures import Measures, NoInput, Reading
-from lhc_core.analysis.gates.plan_power import main_pair
-from lhc_core.analysis.gates.plans import UNDECIDED, Gate, Plan, PlanSource, Row, possible_rows, read_plan
+from lhc_core.analysis.gates.plans import (
+    DEFAULT_PLAN,
+    MAIN_GAP,
+    UNDECIDED,
+    Gate,
+    Plan,
+    PlanSource,
+    Row,
+    possible_rows,
+    read_plan,
+)
+from lhc_core.analysis.gates.roles import fill_roles
+from lhc_core.analysis.grading import LabelSource, labels_for
 from lhc_core.analysis.result import Card, Result, records
-from lhc_core.analysis.selection import TASK_GAP, check_arms, headline_metric, main_gap, retraction_line, select
+from lhc_core.analysis.selection import TASK_GAP, check_arms, headline_metric, main_mode, retraction_line, select
 from lhc_core.store.attempts import Attempts, on_gap
 from lhc_core.store.jsonl import Record
+from lhc_core.store.locks import main_roles
 
 _STATUS = {True: "pass", False: "fail", None: "not_evaluated"}
 
@@ -39,7 +55,9 @@ class Verdict(Result):
     findings: pd.DataFrame = field()  # the audit of the arms that have a role
     plan: Plan
     lock: Record | None  # the lock of this plan that the run recorded
-    comparison: Comparison | None = None  # of the candidate with the base
+    comparison: Comparison | None = None  # of the candidate with the base, on correctness where it is recorded
+    caveats: tuple[str, ...] = ()  # all that `compare` has for these two, on correctness and on the score
+    objections: tuple[Doubt, ...] = ()  # the reasons not to cite it that are no findings
 
     @property
     def table(self) -> pd.DataFrame:
@@ -52,13 +70,16 @@ class Verdict(Result):
             headline += ": {a} {x}, {b} {y} {unit}".format(a=pair.a, b=pair.b, **pair.means)
         card = replace(pair.card, headline=headline) if pair else Card(headline, "yes", "", "")
         unknown = self.gates[self.gates["status"] == _STATUS[None]]
+        if self.objections and not (self.findings["severity"] == "grave").any():
+            first = self.objections[0]
+            return replace(card, trust="no", reason=f"Not citable: {first.text}.", next_step=first.remedy)
         if not self.citable:
             doubt = Card.of(headline, self.findings, card.next_step)
             return replace(card, trust="no", reason=doubt.reason, next_step=doubt.next_step)
         if self.action == UNDECIDED:
             reason = f"Not evaluated: {', '.join(unknown['gate'])}."
             return replace(card, trust="caution", reason=reason, next_step=words.sentence(unknown["detail"].iloc[0]))
-        if self.exploratory:
+        if self.exploratory and card.trust != "no":
             reason = f"Exploratory: {self.exploratory_reasons[0]}."
             return replace(card, trust="caution", reason=reason, next_step="Lock the plan (lhc lock), then run afresh.")
         return card
@@ -84,29 +105,45 @@ class Verdict(Result):
             "citable": self.citable,
             "uncitable_reasons": list(self.uncitable_reasons),
             "gates": records(self.gates),
+            "plan": self.plan.name,
+            "caveats": list(self.caveats),
+            "comparison": self.comparison and self.comparison.to_dict(),
         }
 
     def __repr__(self) -> str:
-        return (
-            f"{self.sentence}\n{self.gates[['gate', 'value', 'passes_if', 'status']].round(3).to_string(index=False)}"
-        )
+        gates = self.gates[["gate", "value", "passes_if", "status"]].round(3).to_string(index=False, na_rep="")
+        return f"{textwrap.fill(self.sentence, 100, break_on_hyphens=False)}\n{gates}"
+
+
+def plan_for(run: Attempts, plan: PlanSource | None, audits: object = None) -> Plan:
+    """The plan given, else the one locked, else the default; or two-arm, for what only that plan can read."""
+    if plan is not None:
+        return read_plan(plan)
+    own = run.attempts[run.attempts["status"] == "ok"]
+    return registration.locked_plan(run) or read_plan(
+        "two-arm" if audits or headline_metric(own) == "score" else DEFAULT_PLAN
+    )
 
 
 def decide(
     run: Loadable,
-    plan: PlanSource = "two-arm",
+    plan: PlanSource | None = None,
     *,
     audits: AuditSource | Iterable[AuditSource] | None = None,
     roles: Mapping[str, str] | None = None,
     judge: str | None = None,
+    labels: LabelSource = None,
 ) -> Verdict:
     """Evaluate a plan's gates on a run, and read its decision table.
 
-    `audits` are checks on the judge that the run does not hold: LHC's audit files, mappings with their keys,
-    or a folder of labels.
-    `roles` puts other arms in the plan's roles, which makes the verdict exploratory.
+    `plan` is by default the one that the run was locked under, or else "accuracy". `labels` is as in `lhc.compare`.
+    `audits` are checks on the judge for the plans that have gates on them: LHC's audit files, mappings with their
+    keys, or a folder of labels. `roles` puts other arms in the plan's roles, which makes the verdict exploratory.
     """
-    plan, run = read_plan(plan), loaded(run, judge=judge)
+    run, named = loaded(run, judge=judge), plan is not None
+    plan = plan_for(run, plan, audits)
+    if (not named or plan.name == DEFAULT_PLAN) and isinstance(roles or {}, Mapping):
+        roles = fill_roles(run, plan, roles or {})
     lock = registration.lock_of(run, plan)
     cast = plan.cast(lock and lock["roles"], roles)
     check_arms(run, *(roles or {}).values())
@@ -117,7 +154,9 @@ def decide(
             field="roles",
             remedy=f"Name the run's arms in the plan, or pass roles=. {suggest('', run.identities)}",
         )
-    measures, checks = Measures(run, plan, cast), JudgeChecks(run, *read_audits(audits), arms)
+    checks = JudgeChecks(run, *read_audits(audits), arms)
+    labels = labels_for(run, next(iter(checks.label_folders), None) if labels is None else labels)
+    measures = Measures(run, plan, cast, labels)
     results = {name: _evaluate(gate, measures, checks) for name, gate in plan.gates.items()}
     passed = {name: outcome for name, (outcome, _) in results.items()}
     gates = pd.DataFrame(
@@ -132,17 +171,26 @@ def decide(
     findings = audit(run, arms=arms)
     critical = findings[findings["severity"] == "grave"]
     exploratory = tuple(dict.fromkeys(registration.exploratory_reasons(run, plan, cast)))
+    against = {
+        doubt.kind: doubt
+        for name, (outcome, reading) in reversed(results.items())
+        for pair in reading.pairs
+        for doubt in objections(plan, plan.gates[name], pair, passed=bool(outcome))
+    }
+    compared = _comparisons(run, plan, cast, labels)
+    caveats = tuple(dict.fromkeys(text for pair in compared for text in _caveats(pair)))
+    withdrawn = retraction_line(run, arms)
     sentence = _decision(plan, rows, passed, cast)
-    if note := _left_out(run, arms):
-        sentence += f" {note}"
-    if len(critical):
-        sentence = f"Not citable ({', '.join(critical['code'].unique())}). {sentence}"
+    if codes := [*critical["code"].unique(), *(doubt.text for doubt in against.values())]:
+        sentence = f"Not citable ({('; ' if against else ', ').join(codes)}). {sentence}"
     if exploratory:
         sentence += f" Exploratory: {'; '.join(exploratory)}."
-    others = {other["plan"] for other in registration.recorded_locks(run) if lock and other["plan"] != lock["plan"]}
-    if others:  # whoever locks many plans and cites one must be seen to
-        sentence += f" The run was also under {counted(len(others), 'other lock')} ({', '.join(sorted(others))})."
-    if withdrawn := retraction_line(run, arms):
+    if others := lock and registration.rival_locks(run, lock):  # whoever locks many and cites one must be seen to
+        sentence += f" The run was also under {counted(len(others), 'other lock')} ({', '.join(others)})."
+    said = [doubt.text.partition("inconclusive: ")[2] or doubt.text for doubt in against.values()]
+    notes = [text for text in caveats if text != withdrawn and not any(text.endswith(f"{s}.") for s in said)]
+    sentence = " ".join(filter(None, [sentence, *_both_differences(compared), _left_out(run, arms), *notes]))
+    if withdrawn:
         sentence = f"{withdrawn} {sentence}"
     return Verdict(
         action=actions[0] if len(actions) == 1 else UNDECIDED,
@@ -151,11 +199,16 @@ def decide(
         roles=cast,
         possible_actions=actions,
         exploratory_reasons=exploratory,
-        uncitable_reasons=tuple(critical["code"] + ": " + critical["evidence"]),
+        uncitable_reasons=(
+            *(critical["code"] + ": " + critical["evidence"]),
+            *(f"{kind}: {words.sentence(doubt.text)}" for kind, doubt in against.items()),
+        ),
         findings=findings,
         plan=plan,
         lock=lock,
-        comparison=_main_comparison(run, plan, cast),
+        comparison=next(iter(compared), None),
+        caveats=caveats,
+        objections=tuple(against.values()),
     )
 
 
@@ -167,14 +220,39 @@ def _evaluate(gate: Gate, measures: Measures, checks: JudgeChecks) -> tuple[bool
     return bool(gate.passes(reading.value)), reading
 
 
-def _main_comparison(run: Attempts, plan: Plan, cast: Mapping[str, str]) -> Comparison | None:
-    """The candidate against the base, on the gap of the first gate that compares two roles."""
-    rows, arms = run.attempts, [cast[role] for role in main_pair(plan)]
+def _comparisons(run: Attempts, plan: Plan, cast: Mapping[str, str], labels: LabelSource) -> list[Comparison]:
+    """The candidate against the base on the plan's first gap: on the headline's metric, and then on the others."""
+    rows, arms = run.attempts, [cast[role] for role in main_roles(plan.roles)]
     rows = rows[rows["arm"].isin(arms)]
     shared = rows[rows.groupby(TASK_GAP)["arm"].transform("nunique") == 2]
-    named = (gap for gate in plan.gates.values() if gate.of for gap in gate.gap)
-    gap = next((gap for gap in named if on_gap(shared, gap).any()), main_gap(shared))
-    return compare(run, *arms, gap=gap, metric=headline_metric(shared)) if len(shared) else None
+    if shared.empty:
+        return []
+    first = [gap for gate in plan.gates.values() if gate.of for gap in gate.gap]
+    named = takewhile(lambda gap: gap != MAIN_GAP, first)
+    gap = next((gap for gap in named if on_gap(shared, gap).any()), main_mode(shared))
+    headline = headline_metric(shared)
+    others = [
+        name for name in (plan.metric, "score") if shared[name].count() and not shared[name].equals(shared[headline])
+    ]
+    return [compare(run, *arms, gap=gap, metric=name, labels=labels) for name in dict.fromkeys([headline, *others])]
+
+
+def _caveats(pair: Comparison) -> list[str]:
+    doubts = [
+        f"On {words.METRICS[pair.metric]}, {pair.a} − {pair.b} is inconclusive: {d.text}." for d in [pair.doubt] if d
+    ]
+    return [*doubts, *pair.caveats]
+
+
+def _both_differences(compared: list[Comparison]) -> Iterator[str]:
+    for pair in compared[:1]:
+        if pair.corrected and pair.uncorrected:
+            percent = pair.metric in words.SHARES
+            new, own = (
+                words.figures(found, pair.level, percent=percent) for found in (pair.corrected, pair.uncorrected)
+            )
+            labels = counted(pair.labels, "label")
+            yield f"Corrected with {labels}, {pair.a} − {pair.b} is {new}; the judge alone gives {own}."
 
 
 def _left_out(run: Attempts, arms: list[str]) -> str | None:

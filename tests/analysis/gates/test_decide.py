@@ -24,6 +24,10 @@ def plan_of(**gate):
     }
 
 
+def harmed_without_a_gap(row):
+    return dict.fromkeys(["score", "correctness"], int((row["arm"] == "tuned") == (row["gap"] == "current")))
+
+
 def gate_of(run, audits=None, **gate):
     return lhc.decide(run, plan_of(**gate), audits=audits).gates.iloc[0]
 
@@ -35,21 +39,21 @@ def gate_of(run, audits=None, **gate):
         (planted(), None, "undecided"),
         (planted(), AUDITS | {"manual_audit_miss_rate": 0.2}, "inconclusive"),
         (planted(arms=("base", "tuned")), None, "do not ship"),
-        (scoring(lambda row: 2 * ((row["arm"] == "tuned") == (row["gap"] == "current"))), AUDITS, "do not ship"),
+        (planted(harmed_without_a_gap), AUDITS, "do not ship"),
         (scoring(lambda row: 2 * (row["n"] % 2) if row["arm"] == "tuned" else 1), None, "inconclusive"),
         (planted(gaps=["none"]), AUDITS, "undecided"),
     ],
     ids=["better", "judge unchecked", "judge wrong", "worse", "harm on another gap", "noise", "gap not run"],
 )
-def test_the_default_plan(run, audits, action):
-    verdict = lhc.decide(run, audits=audits)
+def test_the_two_arm_plan(run, audits, action):
+    verdict = lhc.decide(run, "two-arm", audits=audits)
     assert verdict.action == action
     assert verdict.sentence.lower().startswith(action)
     assert json.loads(json.dumps(verdict.to_dict(), allow_nan=False))["action"] == action
 
 
 def test_an_undecided_verdict_says_what_it_waits_for():
-    verdict = lhc.decide(planted())
+    verdict = lhc.decide(planted(), "two-arm")
     assert "judge_stable, judge_right could not be evaluated. The action is 'ship' if they pass" in verdict.sentence
     assert "lhc.rejudge(run, sample=0.1)" in verdict.gates.set_index("gate").loc["judge_stable", "detail"]
 

@@ -11,7 +11,8 @@ import lhc_core as lhc
 from lhc_core._util.workspace import bundled
 from lhc_core.store.entries import entries
 from lhc_core.store.jsonl import writing
-from lhc_core.store.locks import locks_in_force
+from lhc_core.store.locks import changes, design_of, locks_in_force
+from lhc_core.study import Study
 from tests.support import notebooks
 from tests.support.studies import make_study, right, task, verdict, write_task
 
@@ -57,10 +58,78 @@ def test_a_plan_locked_before_the_sweep_is_confirmatory_wherever_the_run_goes(st
     assert str(workspace) not in json.dumps(entry)
 
 
-def test_with_no_study_the_lock_is_for_the_shipped_suite(endpoint):
-    lock("two-arm")
-    arms = {name: endpoint.arm(name) for name in ("tuned", "base")}
-    assert not lhc.decide(sweep({"name": "s", "arms": arms, "limit": 2, "gaps": ["none"], "trials": 1})).exploratory
+def test_a_lock_does_not_guess_its_study(study):
+    Path("second.yaml").write_text(yaml.safe_dump(study | {"trials": 2}))
+    result = notebooks.lhc("lock")
+    assert (result.exit_code, "second.yaml" in result.output, "--study" in result.output) == (1, True, True)
+    Path("second.yaml").write_text(yaml.safe_dump(study | {"arms": {"one": study["arms"]["base"]}}))
+    assert "from study.yaml" in lock("--dry-run")
+    Path("second.yaml").unlink(), Path("study.yaml").unlink()
+    assert notebooks.lhc("lock").exit_code == 1
+    assert entries("lock") == []
+
+
+@pytest.mark.parametrize("scope", [["--study", "small.yaml"], ["--suite", "suite"]])
+def test_a_run_that_grew_is_exploratory_even_if_it_is_locked_again(study, scope):
+    Path("small.yaml").write_text(yaml.safe_dump(study | {"limit": 6}))
+    lock("plan.yaml", *scope)
+    assert reasons(sweep(study | {"limit": 6})) == ""
+    lock("plan.yaml", "--study", "study.yaml")
+    assert "limit went from 6 to all" in reasons(sweep(study))
+
+
+def test_only_a_change_of_design_departs_from_a_lock(study):
+    def departures(**changed):
+        return list(changes(design_of(Study.read(study).record()), Study.read(study | changed).record()))
+
+    arms = study["arms"]
+    moved = arms | {"base": arms["base"] | {"base_url": "http://127.0.0.1:1/v1", "timeout": 5}}
+    assert departures(arms=moved, seed=3, concurrency=2, budget=5) == departures(arms={"base": arms["base"]}) == []
+    assert departures(arms=arms | {"more": arms["base"]}) == ["the arm more was added"]
+    assert departures(arms={"base": arms["base"] | {"temperature": 1}}) == ["base's temperature changed"]
+    assert len(departures(trials=2, gaps=["none"], gap_tokens=90, tasks=["t1"], judge=arms["other"])) == 5
+
+
+def test_a_run_that_was_stopped_early_or_pooled_is_exploratory(study):
+    lock("plan.yaml")
+    assert "short of its design" in reasons(sweep(study | {"budget": {"calls": 9}, "concurrency": 1}))
+    assert reasons(sweep(study)) == ""
+    sweep(study | {"name": "again", "seed": 1})
+    assert "pooled into 2 trials" in reasons(lhc.load("results/s", "results/again"))
+
+
+def test_the_locked_plan_is_the_default_and_travels_with_the_run(study):
+    Path("plan.yaml").write_text(Path("plan.yaml").read_text().replace("action: ship", "action: release"))
+    lock("plan.yaml", "--role", "candidate=other")
+    run = sweep(study)
+    Path("plan.yaml").unlink()
+    decided = lhc.decide(run)
+    assert (decided.plan.label, decided.plan.decision[-1].action, decided.exploratory) == (
+        "plan.yaml",
+        "release",
+        False,
+    )
+    summary = lhc.sweep_summary(run).comparison
+    assert [summary.a, summary.b] == list(decided.roles.values()) == ["other", "base"]
+
+
+@pytest.mark.parametrize("order", [["finetune", "original"], ["original", "finetune"]])
+def test_the_candidate_is_the_studys_first_arm_everywhere(study, order):
+    arms = {name: study["arms"]["tuned" if name == "finetune" else "base"] for name in order}
+    Path("study.yaml").write_text(yaml.safe_dump(study | {"arms": arms}, sort_keys=False))
+    assert f"candidate {order[0]}, base {order[1]}" in lock("--dry-run")
+    run = sweep("study.yaml")
+    summary, regression = lhc.sweep_summary(run).comparison, lhc.regression_report(run).comparison
+    assert [summary.a, summary.b] == [regression.a, regression.b] == list(lhc.decide(run).roles.values()) == order
+    result = notebooks.lhc("decide", "results/s", "--json")
+    assert result.exit_code == json.loads(result.stdout)["exit_status"] == (0 if order[0] == "finetune" else 3)
+
+
+def test_decide_exits_with_4_when_unsettled_and_1_on_an_error(study):
+    sweep(study)
+    assert notebooks.lhc("decide", "results/s", "--plan", "two-arm").exit_code == 4
+    assert notebooks.lhc("decide", "results/s", "--role", "candidate=other").exit_code == 4
+    assert notebooks.lhc("decide", "results/s", "--plan", "absent").exit_code == 1
 
 
 def test_a_lock_after_the_data_is_exploratory_even_if_the_sweep_is_resumed(study):
@@ -85,9 +154,9 @@ def test_an_edit_is_exploratory_and_a_comment_is_not(study):
 
 def test_locking_the_same_plan_again_changes_nothing(study):
     lock("plan.yaml")
-    sweep(study)
+    sweep(study | {"arms": {"base": study["arms"]["base"]}})
     lock("plan.yaml")
-    assert reasons(sweep(study | {"trials": 2})) == ""
+    assert reasons(sweep(study)) == ""
 
 
 def test_a_candidate_is_bound_by_the_lock_and_picked_afterwards_otherwise(study):
@@ -154,7 +223,7 @@ def test_a_plan_that_does_not_fit_the_study_is_warned_of(study):
         lock("thirteen-gates", "--dry-run")
     text = " ".join(str(warning.message) for warning in caught)
     assert "Gate G3 needs the gap 'neutral'" in text
-    assert "lock with --role candidate=ARM" in text
+    assert "lock with --role rival=ARM" in text
 
 
 def gates(run):
