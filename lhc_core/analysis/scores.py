@@ -55,7 +55,9 @@ class Scores:
     @cached_property
     def versions(self) -> pd.DataFrame:
         """The hash of each task's content, by arm, where it is recorded."""
-        known = self.rows.dropna(subset="task_hash").drop_duplicates(["task", "arm"])
+        if self.rows["task_hash"].isna().all():
+            return pd.DataFrame()
+        known = self.rows[["task", "arm", "task_hash"]].dropna().drop_duplicates(["task", "arm"])
         return known.pivot(index="task", columns="arm", values="task_hash")
 
     @cached_property

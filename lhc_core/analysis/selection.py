@@ -116,6 +116,9 @@ def task_means(rows: pd.DataFrame, metric: str, by: Sequence[str] = ()) -> pd.Da
 
 def main_gap(rows: pd.DataFrame) -> str | None:
     """Among the gaps that the most arms have, the one that matters most; of several lengths, the longest."""
+    if rows["gap"].nunique() < 2:
+        return next(iter(rows["gap"]), None)
+    rows = rows[["arm", "gap", "gap_mode", "gap_tokens"]]
     arms = rows.groupby("gap", sort=False)["arm"].nunique()
     widest = rows[rows["gap"].isin(arms.index[arms == arms.max()])].drop_duplicates("gap")
     longest = widest.sort_values("gap_tokens", kind="stable").groupby("gap_mode")["gap"].last()

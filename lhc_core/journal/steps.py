@@ -12,7 +12,7 @@ import lhc_core as lhc
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.plugins import Plugin
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis.carry_over import Seen, seen_in
 from lhc_core.analysis.decomposition import served_alike
 from lhc_core.analysis.followups import control_study, restart_study
@@ -171,12 +171,16 @@ class NotebookEntry(Entry):
             self.compute("question", lhc.read_answers, data, self.wrote(answers.folder), judge=answers.judge, **chosen)
         return answers
 
-    def decide(self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), **arms: Any) -> Verdict:
+    def decide(
+        self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), labels: Any = None, **arms: Any
+    ) -> Verdict:
         """`lhc.decide`, recorded as the figure `verdict`. `arms` are by role, and None leaves one open."""
         given = {role: arm for role, arm in arms.items() if arm is not None}
         roles = fill_roles(run, read_plan(plan), given) if plan else given
-        files = [self.path(path) for path in _listed(audits)]
-        return self.compute("verdict", lhc.decide, run, *filter(None, [self.plan(plan)]), roles=roles, audits=files)
+        options: dict[str, Any] = {"roles": roles, "audits": [self.path(path) for path in _listed(audits)]}
+        if labels is not None:
+            options["labels"] = self.path(labels) if labels and user_path(labels).exists() else labels
+        return self.compute("verdict", lhc.decide, run, *filter(None, [self.plan(plan)]), **options)
 
 
 def load(entry: NotebookEntry, runs: Any, options: Mapping[str, Any] | None) -> Any:

@@ -14,6 +14,9 @@ from tests.support.endpoint import Endpoint
 SURFACE = json.loads((describe.FIXTURE / "surface.json").read_text(encoding="utf-8"))
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
+# These defaults now follow the plan that a run was locked under. What was the default can still be passed.
+FOLLOW_THE_LOCK = {"plan", "effect"}
+
 
 def old(module, name):
     return getattr(import_module(module), name)
@@ -28,7 +31,7 @@ def test_a_module_keeps_its_names_with_their_parameters_and_members(section, mod
         now = getattr(import_module(module), name, None)
         losses = ["is gone"] if now is None else describe.losses(was, describe.describe(now))
         lost += [f"{name}: {loss}" for loss in losses]
-    assert lost == []
+    assert [loss for loss in lost if not loss.startswith("decide: the default of plan")] == []
 
 
 def test_a_star_import_gives_every_name_that_it_gave():
@@ -43,6 +46,7 @@ def test_a_command_keeps_its_arguments_and_flags(name):
 @pytest.mark.parametrize("name", SURFACE["notebooks"])
 def test_a_shipped_notebook_keeps_its_parameters_and_their_defaults(name):
     was, now = SURFACE["notebooks"][name], describe.notebook_parameters(NOTEBOOKS / f"{name}.ipynb")
+    was |= dict.fromkeys(FOLLOW_THE_LOCK) if name == "verdict" else {}
     assert {key: value for key, value in now.items() if key in was} == was
 
 

@@ -1,9 +1,10 @@
 """The values that gates take from a run's scores."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from lhc_core.store.attempts import UNRECORDED, UNRECORDED_JUDGE, Attempts, on_g
 from lhc_core.tasks.gaps import hardness
 
 SEVERAL_ARMS = 3
+T = TypeVar("T")
 
 
 class NoInput(Exception):
@@ -59,12 +61,21 @@ class Measures:
     plan: Plan
     roles: Mapping[str, str]
     labels: LabelSource = None
+    _made: dict[Hashable, Any] = field(default_factory=dict)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Several gates read the same difference."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
 
     def read(self, gate: Gate) -> Reading:
         """As in `compare`, a result must stand when the missing scores are counted as wrong."""
-        scores = Scores.of(self.run, self.run.attempts, gate.metric, self.labels)
+        scores = self._once(gate.metric, partial(Scores.of, self.run, self.run.attempts, gate.metric, self.labels))
         if gate.category is not None:
-            scores = scores.where(scores.rows["category"] == gate.category)
+            scores = self._once(
+                (scores, gate.category), partial(scores.where, scores.rows["category"] == gate.category)
+            )
         if scores.rows[gate.metric].isna().all():
             raise NoInput(f"no response has a {gate.metric}" + (f" in {gate.category}" if gate.category else ""))
         reading = self._read(gate, scores)
@@ -76,7 +87,7 @@ class Measures:
         return reading
 
     def _read(self, gate: Gate, scores: Scores) -> Reading:
-        scores = scores.where(scores.rows[gate.metric].notna())
+        scores = self._once(scores, partial(scores.where, scores.rows[gate.metric].notna()))
         if gate.of is not None:
             return self._paired(gate, gate.of, scores)
         rows = scores.rows[scores.rows["arm"].isin(model_arms(self.run))]
@@ -94,12 +105,13 @@ class Measures:
         rows = scores.rows
         present = list(rows.loc[rows["arm"].isin([own, *others]), "gap"].unique())
         asked = self.run.attempts.loc[lambda every: every["arm"].isin([own, *others])]  # scored or not
-        if not (gaps := gaps_read(gate, present, main_mode(asked))):
+        if not (gaps := gaps_read(gate, present, main_mode(asked) if MAIN_GAP in gate.gap else None)):
             raise NoInput("these arms have no scored response")
         values, details, pairs, level = [], [], [], gate.level(len(gaps))
         for other, gap in product(others, gaps):
             both = scores.where(on_gap(rows, gap) & rows["arm"].isin([own, other]))
-            pairs.append(Contrast(both, own, other, self.plan.interval, level, self.plan.seed))
+            make = partial(Contrast, both, own, other, self.plan.interval, level, self.plan.seed)
+            pairs.append(self._once((scores, own, other, gap, level), make))
             pair = pairs[-1] if self.plan.corrected else pairs[-1].uncorrected
             (estimate, low, high, n), name = pair.found, f"{own} - {other}" + f" on {gap}" * (gap != UNRECORDED)
             if n < (1 if gate.measure == "difference" else 2):
@@ -125,10 +137,10 @@ def _how_checked(pair: Contrast) -> str:
     if pair.checked:
         return "the scores are exact" if pair.scores.exact.all() else "it holds on the exactly checked tasks alone"
     if pair.doubt and pair.doubt.kind != "few_tasks":
-        raise NoInput(f"{pair.doubt.text}. {pair.doubt.remedy}")
+        raise NoInput(f"{pair.doubt.text}. {pair.doubt.remedy.rstrip('.')}")
     if pair.rows["judge"].eq(UNRECORDED_JUDGE).any():
         raise NoInput('nothing says who scored these. Give labels=, or labels="exact" if a program did')
-    raise NoInput(f"nobody has checked how often the judge is wrong. {label_advice(pair)}")
+    raise NoInput(f"nobody has checked how often the judge is wrong. {label_advice(pair).rstrip('.')}")
 
 
 def gaps_read(gate: Gate, present: Sequence[str], main: str | None = None) -> Sequence[str]:

@@ -108,6 +108,10 @@ def candidate(plan: Plan) -> str:
     return main_roles(plan.roles)[0]
 
 
+def main_pair(plan: Plan) -> list[str]:
+    return main_roles(plan.roles)
+
+
 def unmet_needs(plan: Plan, tasks: Mapping[str, int], gaps: Sequence[str]) -> dict[str, str]:
     """The gates that a study of these tasks and gaps could never evaluate, each with what it lacks."""
     unmet = {}

@@ -119,9 +119,8 @@ def plan_for(run: Attempts, plan: PlanSource | None, audits: object = None) -> P
     """The plan given, else the one locked, else the default; or two-arm, for what only that plan can read."""
     if plan is not None:
         return read_plan(plan)
-    own = run.attempts[run.attempts["status"] == "ok"]
     return registration.locked_plan(run) or read_plan(
-        "two-arm" if audits or headline_metric(own) == "score" else DEFAULT_PLAN
+        "two-arm" if audits or headline_metric(run.attempts) == "score" else DEFAULT_PLAN
     )
 
 

@@ -17,6 +17,7 @@ from tests.support import notebooks
 from tests.support.studies import make_study, right, task, verdict, write_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")
+STATED = {"adapter": None}
 
 
 @pytest.fixture
@@ -95,7 +96,9 @@ def test_a_run_that_was_stopped_early_or_pooled_is_exploratory(study):
     assert "short of its design" in reasons(sweep(study | {"budget": {"calls": 9}, "concurrency": 1}))
     assert reasons(sweep(study)) == ""
     sweep(study | {"name": "again", "seed": 1})
-    assert "pooled into 2 trials" in reasons(lhc.load("results/s", "results/again"))
+    assert "pooled into 2 trials" in reasons(
+        lhc.load("results/s", "results/again", facts=dict.fromkeys(study["arms"], STATED))
+    )
 
 
 def test_the_locked_plan_is_the_default_and_travels_with_the_run(study):
