@@ -30,7 +30,7 @@ CORRECTED = [
 @pytest.mark.parametrize("folder", ENTRIES, ids=lambda folder: folder.name.split("-")[1])
 def test_what_was_not_corrected_still_recomputes(folder):
     record = read_entry(folder)
-    with closing(Recomputer(record)) as recomputer:
+    with closing(Recomputer(record["evidence"])) as recomputer:
         changes = [
             change
             for figure in record["figures"]
