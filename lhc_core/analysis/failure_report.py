@@ -134,8 +134,8 @@ class FailureReport(Result):
             headline = f"{len(named):,} of {counted(len(rows), 'failure')} attributed, {often}"
             outcomes = found.episodes.outcomes
             clusters = read["id"].map(clusters_of(outcomes).set_axis(outcomes["id"]))
-            interval = share_interval(read["category"] == top[0], clusters)
-            label = f"{top[0]}: {words.share(interval)} of the {counted(len(read), 'failure')} read"
+            interval = share_interval(read["category"] == tied[0], clusters)
+            label = f"{tied[0]}: {words.share(interval)} of the {counted(len(read), 'failure')} read"
         if rows.empty:
             headline, reason, step = "No episode failed", "", "Add harder tasks."
         elif found.dry_run and found.estimate:

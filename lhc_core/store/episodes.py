@@ -84,7 +84,7 @@ _TEXTS = (
     "host",
 )
 _LIMIT = re.compile(
-    r"^(?!.*rate.?limit).*(limit|max(imum)?[\W_]|budget|exit_(cost|context)|context.window)", re.IGNORECASE
+    r"^(?!.*rate.?limit).*(limit|max(imum)?[\W_]|budget|exit_(cost|context|total)|context.window)", re.IGNORECASE
 )
 _OF_RUNS = ["prompt", "gap_start", "gap_end", "excerpt"]  # in a log, fields of these names mean something else
 Call = tuple[int, str, int]  # step, tool, and a number that is equal for equal tools and arguments

@@ -213,6 +213,13 @@ def test_swe_agents_demonstration_is_no_step_and_a_broken_test_is_named():
     assert [(check["name"], check["kind"]) for check in failed] == [("test_old", "regression test")]
 
 
+def test_what_swe_agent_submits_after_its_provider_failed_is_no_failure():
+    for number, why in enumerate(["exit_api", "exit_api", "exit_cost", "exit_format"], 1):
+        h.swe_agent_trajectory("out", number, f"submitted ({why})")
+    h.swe_report("out/m.first.json", resolved=[1], unresolved=[2, 3, 4])
+    assert endings(load("out")) == "1e00"
+
+
 def test_tau2s_endings_tool_names_and_simulated_user():
     ended = [("user_stop", 1.0), ("user_stop", 0.0), ("max_steps", 0.0), ("infrastructure_error", 0.0)]
     episodes = load(h.tau2("a.json", ended), h.tau2("b.json", ended, "lab/n", user="lab/other"))

@@ -105,7 +105,7 @@ def mini_trajectory(folder, number, model="lab/m", ending="Submitted"):
     return dump(f"{folder}/{name}/{name}.traj.json", log)
 
 
-def swe_agent_trajectory(folder, number):
+def swe_agent_trajectory(folder, number, ending="submitted"):
     calls = [{"id": "c1", "type": "function", "function": {"name": "bash", "arguments": '{"command": "ls"}'}}]
     history = [
         {"role": "user", "content": "An example.", "is_demo": True},
@@ -114,7 +114,7 @@ def swe_agent_trajectory(folder, number):
         {"role": "tool", "content": "pot.py", "tool_call_ids": ["c1"]},
     ]
     config = json.dumps({"agent": {"model": {"name": "lab/m", "temperature": 0.0, "api_key": "SECRET"}}})
-    steps, info = [{"action": "ls", "observation": "pot.py"}], {"exit_status": "submitted (exit_cost)"}
+    steps, info = [{"action": "ls", "observation": "pot.py"}], {"exit_status": ending}
     log = {"environment": "main", "trajectory": steps, "history": history, "info": info, "replay_config": config}
     return dump(f"{folder}/{instance(number)}/{instance(number)}.traj", log)
 

@@ -17,7 +17,8 @@ from lhc_core.store.run import Identity
 
 # Exit statuses that are the provider's or the sandbox's doing. mini-swe-agent gives the name of the exception.
 _NOT_THE_AGENTS = re.compile(
-    r"exit_(api|error|environment_error)|early_exit|Uncaught .*|Timeout|(?!.*(ContextWindow|Format))\w+Error"
+    r"(submitted \()?exit_(api|error|environment_error)\)?"  # SWE-agent submits whatever it had by then
+    r"|early_exit|Uncaught .*|Timeout|(?!.*(ContextWindow|Format))\w+Error"
 )
 _LIMITS = ("step_limit", "cost_limit", "per_instance_cost_limit", "per_instance_call_limit")
 _READ_HERE = ("trajectory", "history", "environment", "replay_config")  # the last may hold a key
