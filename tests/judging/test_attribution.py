@@ -307,3 +307,22 @@ def test_an_attributor_that_returns_nothing_usable_is_stopped_reported_and_asked
     found = judged(endpoint, MANY, settings={"max_tokens": 900})
     assert (set(found.table["status"]), found.judge) == ({"attributed"}, "scripted")
     assert "judge_failed" not in set(lhc.failure_report(found).findings["code"])
+
+
+def test_what_was_paid_for_is_found_after_logs_are_moved_renamed_or_loaded_together(endpoint):
+    def categories(*logs, judge=None, **options):
+        found = attribute(lhc.load_episodes(*logs), judge or endpoint.arm(), progress=False, **options)
+        stored = found.folder and read_attributions(found.data, found.folder).table
+        assert stored is None or stored.equals(found.table)
+        return found.table["category"].count(), len(endpoint.requests)
+
+    endpoint.script = blames_last_step
+    unnamed = [{key: value for key, value in record.items() if key != "arm"} for record in MANY]
+    write_lines("one.jsonl", unnamed[:4]), write_lines("two.jsonl", unnamed[4:6])
+    assert [categories("one.jsonl"), categories("two.jsonl"), categories("one.jsonl", out="kept")][-1] == (4, 10)
+    Path("moved").mkdir()
+    log = Path("one.jsonl").rename("moved/renamed.jsonl")
+    assert categories(log, dry_run=True) == categories(log) == categories(log, out="kept") == (4, 10)
+    assert categories(log, "two.jsonl") == (6, 10)
+    assert categories(log, judge=endpoint.arm("another")) == (4, 14)
+    assert categories(log, "two.jsonl", redact=str.upper) == (6, 20)

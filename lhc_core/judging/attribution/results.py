@@ -1,10 +1,13 @@
 """Which failures are attributed, and their attributions in memory and as read from a run folder."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from numbers import Integral
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -131,6 +134,45 @@ def content_hash(trajectory: Trajectory) -> str:
     return digest({name: getattr(trajectory, name) for name in shown} | {"messages": unnamed})[:16]
 
 
+def hashes(episodes: Episodes, names: Iterable[str]) -> dict[str, str]:
+    return {name: content_hash(episodes.trajectory(name)) for name in names}
+
+
+def folders_about(episodes: Episodes, names: Iterable[str], kind: str) -> list[Path]:
+    """The default folders that hold something of these episodes, wherever their logs were then; the fullest first."""
+    held: dict[Path, set[str]] = {}
+    for folder in sorted((workspace.root() / "results").glob(f"{kind}-*")):
+        with suppress(LhcError):  # what is damaged or is no run says so when it is asked for
+            store = Store(folder)
+            records = (record for name in store.lengths() for record in store.read(Path(name).stem))
+            held[folder] = {
+                str(record.get("episode_hash") or record.get("id")).rpartition("#")[2] for record in records
+            }
+    wanted, own = set(hashes(episodes, names).values()) if held else set(), default_folder(episodes, kind)
+    return sorted((f for f in held if held[f] & wanted), key=lambda f: (-len(held[f] & wanted), f != own))
+
+
+def owners(kept: Iterable[tuple[str, str]], now: Mapping[str, str]) -> dict[tuple[str, str], str]:
+    """The episode that each stored id and hash is about. An id can change with the name of its log; a hash cannot."""
+    alike = defaultdict(list)
+    for name, content in now.items():
+        alike[content].append(name)
+    return {
+        (name, content): name
+        if now.get(name) == content
+        else max(alike[content], key=lambda other: sum(map(eq, other.split("/")[::-1], name.split("/")[::-1])))
+        for name, content in kept
+        if content in alike
+    }
+
+
+def about_these(store: Store, judge: str, now: Mapping[str, str]) -> dict[str, Record]:
+    """The judge's last record of each episode that `now` has the hash of."""
+    kept = [((r["id"], r["episode_hash"]), r) for r in store.read(store.header["kind"]) if r["judge"] == judge]
+    owner = owners((key for key, _ in kept), now)
+    return {owner[key]: {**record, "id": owner[key]} for key, record in kept if key in owner}
+
+
 def readable(episodes: Episodes, chosen: pd.DataFrame) -> list[str]:
     """The ids of the episodes in which the agent took a step."""
     pairs = zip(chosen["id"], chosen["steps"].fillna(1), strict=True)
@@ -191,6 +233,4 @@ def stored(
     judges = read_identities(store, "judges")
     if (judge := judge or next(reversed(judges), "")) not in judges:
         raise LhcError(f"{judge!r} has not judged", file=shown(folder), field="judge", remedy=suggest(judge, judges))
-    last = latest(store, judge)
-    current = (n for n in names if n in last and last[n]["episode_hash"] == content_hash(episodes.trajectory(n)))
-    return judge, judges[judge], {name: last[name] for name in current}, store.folder
+    return judge, judges[judge], about_these(store, judge, hashes(episodes, names)), store.folder

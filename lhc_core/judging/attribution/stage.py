@@ -15,9 +15,11 @@ from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.judging.attribution.prompt import Form
 from lhc_core.judging.attribution.reading import Reader
 from lhc_core.judging.attribution.results import (
+    about_these,
     content_hash,
     default_folder,
-    latest,
+    folders_about,
+    hashes,
     usable,
 )
 from lhc_core.judging.attribution.transcript import Redact, redacted, redactor
@@ -84,15 +86,26 @@ def read_with_model(
         else:
             store = stack.enter_context(writing(path, kind=form.kind))
         name = name_judge(identity, _judges_with_verdicts(store) if store else {})
-        jobs = stage.prepare(episodes, names, name, store, clean)
+        others = [] if out is not None else [f for f in folders_about(episodes, names, form.kind) if f != path]
+        twins = [
+            (Store(f), n)
+            for f in others
+            for n, known in read_identities(Store(f), "judges").items()
+            if known == identity
+        ]
+        jobs, copies = stage.prepare(episodes, names, name, store, clean, twins)
         estimate = _estimate(jobs, len(stage.records), spec, form, redacting=redact is not None)
         if progress:
             say(estimate)
+        if isinstance(store, Writer) and copies:
+            write_identity(store, "judges", name, identity)
+            for record in copies:
+                store.append(form.kind, record)
         if isinstance(store, Writer) and jobs:
             api_key(spec, JUDGE)
             write_identity(store, "judges", name, identity)
             stage.run(Unit(JUDGE, spec, jobs, concurrency, identity), store, progress=progress)
-    kept = path if store and name in read_identities(store, "judges") else None
+    kept = path if store and name in read_identities(store, "judges") and not (dry_run and copies) else None
     return Reading(name, stage.records, kept, estimate)
 
 
@@ -104,24 +117,38 @@ class _Stage:
     records: dict[str, Record]
 
     def prepare(
-        self, episodes: Episodes, names: list[str], judge: str, store: Store | None, clean: Redact
-    ) -> list[Job]:
-        """The episodes still to be read. All are redacted here, before the first is sent."""
-        stored = latest(store, judge) if store else {}
+        self,
+        episodes: Episodes,
+        names: list[str],
+        judge: str,
+        store: Store | None,
+        clean: Redact,
+        twins: list[tuple[Store, str]],
+    ) -> tuple[list[Job], list[Record]]:
+        """The episodes still to be read, and the verdicts to copy from `twins`: this judge in other folders.
+
+        All are redacted here, before the first is sent.
+        """
+        contents = hashes(episodes, names)
+        stored = about_these(store, judge, contents) if store else {}
+        elsewhere = [about_these(*twin, contents) for twin in twins]
         for record in store.read(self.reader.form.kind) if store else ():
             if record["judge"] == judge:
                 self._spent(record)
         stops = dict(zip(episodes.outcomes["id"], episodes.outcomes["stop_reason"], strict=True))
-        jobs = []
+        jobs, copies = [], []
         for name in names:
-            shown, stop = redacted(raw := episodes.trajectory(name), clean), stops[name] and clean(stops[name])
-            hashes = {"episode_hash": content_hash(raw), "criteria": digest([content_hash(shown), stop])[:16]}
-            if (old := stored.get(name)) and usable(old) and hashes.items() <= old.items():
-                self.records[name] = old
-            else:
-                head, retry = {"id": name, "judge": judge, **hashes}, bool(old and not usable(old))
+            shown, stop = redacted(episodes.trajectory(name), clean), stops[name] and clean(stops[name])
+            criteria, old = digest([content_hash(shown), stop])[:16], stored.get(name)
+            head = {"id": name, "judge": judge, "episode_hash": contents[name], "criteria": criteria}
+            known = filter(None, (records.get(name) for records in (stored, *elsewhere)))
+            if (paid := next((one for one in known if usable(one) and one.get("criteria") == criteria), None)) is None:
+                retry = bool(old and not usable(old))
                 jobs.append(Job(head, self.trajectories.put(shown), stop, self.reader.planned(shown, stop), retry))
-        return jobs
+            else:
+                self.records[name] = paid | head
+                copies += [] if paid is old else [paid | head | {"calls": 0}]  # it is not spent again
+        return jobs, copies
 
     def _spent(self, record: Record) -> None:
         if record.get("calls"):  # an episode that ended in an error may have had parts read before it
