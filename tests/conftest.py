@@ -1,6 +1,8 @@
+import asyncio
 import os
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -62,4 +64,23 @@ def float32_on_any_cpu():
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr("lhc_core.models.client.BACKOFF", lambda state: 0.001)
+    monkeypatch.setattr("lhc_core.models.client.backoff", lambda tries: 0.001)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Made-up time for the client's waits, which then pass at once. `clock.now` is in seconds."""
+    clock = SimpleNamespace(now=0.0)
+
+    def monotonic():
+        clock.now += 1e-6
+        return clock.now
+
+    async def sleep(seconds):
+        until = clock.now + seconds
+        await asyncio.sleep(0.002)
+        clock.now = max(clock.now, until)
+
+    monkeypatch.setattr("lhc_core.models.pacing.monotonic", monotonic)
+    monkeypatch.setattr("lhc_core.models.pacing.sleep", sleep)
+    return clock

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import re
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -16,7 +15,10 @@ from lhc_core._util.hashing import derive_seed
 from lhc_core.agents import protocols
 from lhc_core.agents.environment import Environment, Result, Tool, ToolError
 from lhc_core.models.client import Client, Reply
-from lhc_core.models.faults import Stopped
+from lhc_core.models.faults import MALFORMED
+from lhc_core.models.quirks import without_reasoning
+from lhc_core.models.replies import blame_bad_call  # noqa: F401 (it was released here)
+from lhc_core.store.attempts import SEVERAL
 from lhc_core.store.jsonl import Record
 from lhc_core.study.studies import AgentArm, Disturbances, Limits
 from lhc_core.tasks.gaps import CHARS_PER_TOKEN
@@ -25,9 +27,6 @@ from lhc_core.tasks.schema import Message
 T = TypeVar("T")
 CALLS_PER_TURN = 32
 _ROOM_FOR_A_REPLY = 1024  # tokens, where max_tokens does not say
-# What servers say in their error replies.
-_BAD_CALL = re.compile(r"tool_use_failed|failed_generation|failed to call a function|tool call validation failed", re.I)
-_NO_TOOLS = re.compile(r"\btools\b|tool.choice|(tool|function).calling", re.I)
 
 
 def size(value: object) -> int:
@@ -76,25 +75,16 @@ class Halt(BaseException):
 class EndpointFailed(Exception):
     """The model could not be asked, so the episode has no outcome."""
 
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply.error)
+        self.reply = reply
+
 
 def plan_disturbances(chances: Disturbances, oracle_steps: int, seed: int) -> dict[str, int]:
     """For each kind that this episode meets, the tool call at which it falls due."""
     rng = random.Random(seed)
     draws = {kind: (rng.random() < chance, rng.randint(1, oracle_steps)) for kind, chance in chances}
     return {kind: call for kind, (happens, call) in draws.items() if happens}
-
-
-def blame_bad_call(reply: Reply) -> Reply:
-    """Some providers answer a malformed call with an error. Run again until it passed, that would raise the score."""
-    return Reply("no_answer") if reply.http_status == 400 and _BAD_CALL.search(reply.error or "") else reply
-
-
-def refuse_if_no_tools(reply: Reply, client: Client, protocol: str) -> None:
-    """A first request that is turned down for its tools would be turned down in every episode."""
-    said = reply.error or ""
-    if protocol == "native" and reply.http_status in (400, 422, 500) and not reply.too_long and _NO_TOOLS.search(said):
-        remedy = "If this model or server has no tool calling, set 'protocol: text'."
-        raise Stopped(said, field=f"{client.field}.protocol", remedy=remedy)
 
 
 class Episode:
@@ -154,11 +144,11 @@ class Episode:
         self._calls_this_turn = 0
         self._replies.append(reply)
         message = protocols.turn(reply, self.arm.protocol, self.steps, self._ids)
-        self._messages.append(dict(message))
+        self._messages.append({key: value for key, value in message.items() if key != "send_back"})
         self._seconds += reply.latency or 0
         self._spent["calls"] += 1
         self._spent["prompt_tokens"] += reply.prompt_tokens or characters // CHARS_PER_TOKEN
-        self._spent["completion_tokens"] += reply.completion_tokens or size(message) // CHARS_PER_TOKEN
+        self._spent["completion_tokens"] += reply.completion_tokens or size(self._messages[-1]) // CHARS_PER_TOKEN
         return message
 
     async def call(self, call: Mapping[str, Any]) -> Message:
@@ -197,8 +187,8 @@ class Episode:
             if replies and all(getattr(reply, name) is not None for reply in replies):
                 record[name] = sum(getattr(reply, name) for reply in replies)
         for name in ("served_model", "provider", "fingerprint", "adjustments"):
-            if said := sorted({getattr(reply, name) for reply in replies} - {None}):
-                record[name] = " | ".join(said)
+            if said := {part for reply in replies for part in (getattr(reply, name) or "").split(SEVERAL) if part}:
+                record[name] = SEVERAL.join(sorted(said))
         return {
             **record,
             "dropped_context": [drop for drop in self._dropped if drop["step"] <= self.steps],
@@ -208,6 +198,7 @@ class Episode:
             "restarts": self.restarts,
             "actions": self._actions,
             "cut_replies": sum(reply.finish_reason == "length" for reply in replies),
+            "malformed_calls": sum(reply.finish_reason == MALFORMED for reply in replies),
             "overflowed": any("cause" not in drop for drop in self._dropped),
         }
 
@@ -238,10 +229,10 @@ class Episode:
         for count in range(most + 1):
             kept = without_oldest(messages, count)
             sent, tools = protocols.request(kept, self.tools.values(), self.arm.protocol, self.arm.system_prefix)
-            characters = size([sent, tools])
+            characters = size([[without_reasoning(message) for message in sent], tools])  # servers may drop it
             if count < most and not self._window.holds(characters):
                 continue
-            reply = blame_bad_call(await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step)))
+            reply = await self._client.complete(sent, tools=tools, seed=derive_seed(self._seed, step))
             if not reply.too_long:
                 break
             self._window.refused(characters)
@@ -249,9 +240,7 @@ class Episode:
             self._dropped.append({"step": self.steps, "detail": "the task and this one turn overflowed the window"})
             raise Halt("context_limit")
         if reply.status == "error":
-            if not self.steps:
-                refuse_if_no_tools(reply, self._client, self.arm.protocol)
-            raise EndpointFailed(reply.error)
+            raise EndpointFailed(reply)
         if count > self._left_out:
             self._dropped.append({"step": step, "detail": f"the oldest {count} turn(s) did not fit the window"})
         self._left_out, self._in_view = count, sent

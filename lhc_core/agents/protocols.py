@@ -9,6 +9,7 @@ from typing import Any
 
 from lhc_core.agents.environment import Tool, ToolError
 from lhc_core.models.client import Reply, with_prefix
+from lhc_core.models.faults import MALFORMED
 from lhc_core.tasks.schema import Message
 
 TEXT_RULES = (
@@ -68,6 +69,7 @@ def _signature(function: Mapping[str, Any]) -> str:
 
 def _native(message: Message) -> Message:
     sent = {key: value for key, value in message.items() if key in ("role", "content", "tool_call_id")}
+    sent |= message.get("send_back", {})
     if calls := message.get("tool_calls"):
         return {**sent, "content": sent.get("content") or None, "tool_calls": [_acceptable(call) for call in calls]}
     return {**sent, "content": sent.get("content") or "(nothing)"}
@@ -100,7 +102,8 @@ def turn(reply: Reply, protocol: str, step: int, used_ids: set[str]) -> Message:
         signed = {key: call[key] for key in ("extra_content",) if key in call}  # some providers need it sent back
         function = {"name": str(function.get("name") or ""), "arguments": text}
         calls.append({"id": id_, "type": "function", "function": function, **signed})
-    extras = {"tool_calls": calls, "reasoning": reply.reasoning}
+    malformed = reply.finish_reason == MALFORMED and (reply.error or "the provider could not read the call")
+    extras = {"tool_calls": calls, "reasoning": reply.reasoning, "malformed": malformed, "send_back": reply.send_back}
     return {"role": "assistant", "content": reply.text or "", **{key: value for key, value in extras.items() if value}}
 
 

@@ -1,26 +1,23 @@
 """Plays one episode from start to verdict. It stores nothing, so it can run on another machine."""
 
 import asyncio
+import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from lhc_core._util.hashing import derive_seed
 from lhc_core._util.plugins import describe
 from lhc_core.agents import plugins, scaffolds
 from lhc_core.agents.environment import Environment
-from lhc_core.agents.episode import (
-    EndpointFailed,
-    Episode,
-    Halt,
-    blame_bad_call,
-    plan_disturbances,
-    refuse_if_no_tools,
-)
+from lhc_core.agents.episode import EndpointFailed, Episode, Halt, plan_disturbances
 from lhc_core.agents.workload import Job, first_request
 from lhc_core.models.client import Client
 from lhc_core.models.faults import Stopped
+from lhc_core.models.quirks import HIDES_CALLS
 from lhc_core.runner import host
 from lhc_core.store.jsonl import Record
+from lhc_core.study.studies import Disturbances
 
 T = TypeVar("T")
 
@@ -45,7 +42,8 @@ async def play(client: Client, job: Job) -> Record:
     except Stopped:
         raise
     except EndpointFailed as error:
-        outcome = {"status": "error", "success": None, "error": str(error)}
+        cause = {"http_status": error.reply.http_status, "too_long": error.reply.too_long or None}
+        outcome = {"status": "error", "success": None, "error": str(error), **cause}
     except Exception as error:
         outcome = {"status": "error", "success": None, "error": describe(error)}
     finally:
@@ -79,8 +77,38 @@ def _verdict(world: Environment) -> Record:
 
 
 async def probe(client: Client, job: Job) -> Record:
-    """Only an episode's first request, to learn whether the endpoint takes it."""
+    """Two steps of a real episode, so that the endpoint is also sent the model's own call and a tool's result."""
+    spec = job.spec.model_copy(update={"agent": None})
+    limits = job.limits.model_copy(update={"steps": 2, "tokens": None, "seconds": None})
+    seed = derive_seed(job.seed, "preflight")
+    played = await play(client, job._replace(spec=spec, limits=limits, disturbances=Disturbances(), seed=seed))
+    native, steps = spec.protocol == "native", played.get("spent", {}).get("calls", 0)
+    # A server that refuses the exchange would do so in every episode. One that is only unwell after a step may not.
+    refused = 400 <= (played.get("http_status") or 0) <= 500 and played["http_status"] not in (408, 429)
+    if "http_status" in played and (refused or not steps):
+        hint = " (with 'protocol: text', the server needs no tool calling)" if native and refused else ""
+        return {**played, "error": f"{'at the second step, ' if steps else ''}{played['error']}{hint}"}
+    if native and HIDES_CALLS.search(spec.model):
+        await _check_calls_are_shown(client, job)
+    return {**played, "status": "ok", "latency": 0.0}
+
+
+async def _check_calls_are_shown(client: Client, job: Job) -> None:
+    """If a longer call in the history does not make a longer prompt, the model never sees what it has done."""
     messages, tools = first_request(await asyncio.to_thread(job.recipe.build), job.spec)
-    reply = blame_bad_call(await client.complete(messages, tools=tools, seed=job.seed))
-    refuse_if_no_tools(reply, client, job.spec.protocol)
-    return {**vars(reply), "latency": reply.latency or 0.0}
+    counts = []
+    for words in (1, 50):
+        function = {"name": "finish", "arguments": json.dumps({"summary": "done " * words})}
+        turn = {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"id": "c00001000", "type": "function", "function": function}],
+        }
+        history = [*messages, turn, {"role": "tool", "tool_call_id": "c00001000", "content": "Finished."}]
+        counts.append((await client.complete(history, tools=tools, overrides={"max_tokens": 1})).prompt_tokens)
+    if counts[0] and counts[0] == counts[1]:
+        raise Stopped(
+            "the server's chat template leaves the model's own tool calls out of its prompt",
+            field=f"{client.field}.protocol",
+            remedy="Set 'protocol: text', give the server a template that shows them, or use 'serve: transformers'.",
+        )

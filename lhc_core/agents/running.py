@@ -1,8 +1,10 @@
 """An agent study, run: every arm on every task and trial, each episode stored as it ends."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from lhc_core._util.errors import LhcWarning
 from lhc_core._util.workspace import StrPath, portable
 from lhc_core.agents.rollout import play, probe
 from lhc_core.agents.workload import AgentWorkload, Job
@@ -10,6 +12,7 @@ from lhc_core.importers.episodes import load_episodes
 from lhc_core.runner import LocalExecutor, Unit, together
 from lhc_core.runner.preflight import smoke_test
 from lhc_core.runner.sessions import Session
+from lhc_core.store.attempts import SEVERAL
 from lhc_core.store.episodes import FORMAT_VERSION, KIND, Episodes
 from lhc_core.store.jsonl import Record, writing
 from lhc_core.study.studies import AgentStudy
@@ -40,8 +43,12 @@ class _Horizon(Session[Job]):
         def size(job: Job) -> int:
             return len(self.work.tasks[job.task].sample.instruction)
 
-        def confirm(job: Job, reply: Record) -> None:
-            self.check_served(job.arm, reply)
+        def confirm(job: Job, played: Record) -> None:
+            self.check_served(job.arm, {"served_model": played.get("served_model", "").split(SEVERAL)[0]})
+            called = any("tool_calls" in message for message in played.get("messages", ()))
+            if played.get("stop_reason") == "step_limit" and not (called or job.spec.agent):
+                text = f"arms.{job.arm} made no usable tool call in the preflight's two steps. Check its `protocol`."
+                warnings.warn(text, LhcWarning, stacklevel=1)
 
         hosted = [] if self.halted() else [unit for unit in units if unit.spec.base_url]
         proven = self.stored.served

@@ -15,6 +15,7 @@ SYSTEM = (
     "and go on. Only the final state counts. When the task is complete, call finish."
 )
 NUDGE = "You called no tool. Call one now, or call finish if the work is complete."
+MALFORMED_NUDGE = "Your tool call could not be read. Send it again, with the arguments as one JSON object."
 NOTES = "Old turns may be lost, but what you save with the note tool stays here."
 PART = (
     "{instruction}\n\nThis task is done in {count} parts, each by someone who starts afresh. Earlier parts may have "
@@ -61,7 +62,7 @@ async def _converse(
         if idle > episode.limits.nudges:
             return "no_tool_call", turn["content"]
         if idle:
-            messages.append({"role": "user", "content": NUDGE})
+            messages.append({"role": "user", "content": MALFORMED_NUDGE if "malformed" in turn else NUDGE})
     return "finished", summaries[-1]
 
 

@@ -60,7 +60,7 @@ def _run_looks(work: SweepWorkload, writer: Writer, *, progress: bool) -> "_Swee
 async def ask(client: Client, job: Job) -> Record:
     """One request, as the part of its record that only the asking machine knows."""
     reply = vars(await client.complete(job.prompt.messages, seed=job.seed)).copy()
-    del reply["logprobs"], reply["http_status"]
+    del reply["logprobs"], reply["http_status"], reply["send_back"]
     if reply["status"] == "answered" and reply["text"] is None:  # a tool call, where no tool was offered
         reply["status"] = "no_answer"
     seed = job.seed if client.spec.send_seed else None

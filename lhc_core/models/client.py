@@ -1,122 +1,40 @@
-"""The one way to a model server, and what its completions hold, with the answer kept apart from the reasoning."""
+"""The one way to a model server."""
 
 import asyncio
+import base64
+import html.entities
 import json
 import os
+import random
 import re
 import ssl
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import aclosing
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import tenacity
-
-from lhc_core._util.workspace import portable
-from lhc_core.models.faults import Rejected, RenameMaxTokens, ServerDied, Stopped, Transient, classify
-from lhc_core.store.attempts import RENAMED_LIMIT
+from lhc_core.models import pacing
+from lhc_core.models.faults import RateLimited, Rejected, ServerDied, Stopped, Transient, classify
+from lhc_core.models.quirks import Request, Workaround
+from lhc_core.models.replies import Reply as Reply
+from lhc_core.models.replies import blame_bad_call, read_reply
+from lhc_core.store.attempts import SEVERAL
 from lhc_core.study import Endpoint
 from lhc_core.study.endpoints import place_of
 from lhc_core.tasks.schema import Message
 
-_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-
-BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=30) + tenacity.wait_random(0, 0.5)
-FAILURES_IN_A_ROW = 32  # requests that ran out of retries, with no success between them: the server is down
-
-
-@dataclass(frozen=True)
-class Reply:
-    status: str  # answered | no_answer (the model gave none) | error (the request failed)
-    text: str | None = None
-    reasoning: str | None = None
-    tool_calls: tuple[dict[str, Any], ...] = ()  # as the server sent them
-    finish_reason: str | None = None
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    cached_tokens: int | None = None  # of the prompt's, those that the server did not have to read again
-    latency: float | None = None
-    served_model: str | None = None
-    provider: str | None = None
-    fingerprint: str | None = None
-    adjustments: str | None = None
-    logprobs: Any = None
-    error: str | None = None
-    too_long: bool = False  # the error is that the prompt does not fit the model's window
-    http_status: int | None = None  # of the server's error reply
+FAILURES_IN_A_ROW = 32  # requests that ran out of retries, with no success between them
+OUTAGES = 3  # that one request may sit out: it could be what brings the server down
+LARGEST_REPLY = 8 << 20  # bytes: some two million tokens
 
 
-def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
-    """The first choice of a completion. A body without one is a fault, and never an answer."""
-    choices = body.get("choices") if isinstance(body, dict) else None
-    choice = choices[0] if isinstance(choices, list) and choices else None
-    if not isinstance(choice, dict) or not isinstance(message := choice.get("message"), dict):
-        raise Transient("the reply has no choices")
-    if choice.get("error") or choice.get("finish_reason") == "error":
-        cause = _label(str(choice.get("error") or "no cause given")[:300])
-        raise Transient(f"the provider failed in mid-answer: {cause}")
-
-    text, thought = split_reasoning(_text(message.get("content")) or _text(message.get("refusal")))
-    thoughts = (_text(message.get("reasoning") or message.get("reasoning_content")), _thinking_parts(message), thought)
-    calls = message.get("tool_calls")
-    calls = tuple(call for call in calls if isinstance(call, dict)) if isinstance(calls, list) else ()
-    answered = bool(text.strip() or calls)
-    filtered = not answered and choice.get("finish_reason") == "content_filter"
-    usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
-    details = usage.get("prompt_tokens_details")
-    return Reply(
-        status="answered" if answered else "error" if filtered else "no_answer",
-        text=text if text.strip() else None,
-        reasoning="\n".join(part for part in thoughts if part.strip()) or None,
-        tool_calls=calls,
-        finish_reason=_label(choice.get("finish_reason")),
-        prompt_tokens=_count(usage.get("prompt_tokens")) or None,  # some servers send 0 for "not counted"
-        completion_tokens=_count(usage.get("completion_tokens")),
-        cached_tokens=_count(details.get("cached_tokens")) if isinstance(details, dict) else None,
-        latency=round(latency, 3),
-        served_model=portable(_label(body.get("model"))),
-        provider=_label(body.get("provider")),
-        fingerprint=_label(body.get("system_fingerprint")),
-        adjustments=adjustments,
-        logprobs=choice.get("logprobs"),
-        error="the provider's content filter withheld the answer" if filtered else None,
-    )
-
-
-def split_reasoning(content: str) -> tuple[str, str]:
-    """The answer, and the reasoning that came before it. A block that is never closed leaves no answer."""
-    thoughts = []
-    before, closed, after = content.partition("</think>")
-    if closed and "<think>" not in before:  # the chat template opened the block
-        thoughts, content = [before], after
-    while match := _THINKING.match(content):
-        thoughts.append(match[2])
-        content = content[match.end() :]
-    return (content.lstrip() if thoughts else content), "\n".join(thoughts).strip()
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(_text(part.get("text") if isinstance(part, dict) else part) for part in content)
-    return content if isinstance(content, str) else ""
-
-
-def _thinking_parts(message: dict[str, Any]) -> str:
-    parts = message.get("content")
-    return "".join(_text(p.get("thinking")) for p in parts if isinstance(p, dict)) if isinstance(parts, list) else ""
-
-
-def _label(value: Any) -> str | None:
-    """Text that is used as a key and shown in messages, so with control characters and lone surrogates escaped."""
-    if not (isinstance(value, str) and value):
-        return None
-    return value if value.isprintable() else ascii(value)[1:-1]
-
-
-def _count(value: Any) -> int | None:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
+def backoff(tries: int) -> float:
+    """Seconds to wait after this many tries."""
+    return min(2.0 ** (tries - 2), 30) + random.uniform(0, 0.5)
 
 
 def api_key(spec: Endpoint, field: str) -> str | None:
@@ -131,6 +49,22 @@ def api_key(spec: Endpoint, field: str) -> str | None:
             remedy=f"Run `export {spec.api_key_env}=...` before starting the command or Jupyter.",
         )
     return key
+
+
+def echoes(key: str) -> re.Pattern[str]:
+    """Finds a key that a server repeats: as it is, in base64, or escaped for JSON, a URL or HTML."""
+
+    def forms(char: str) -> str:
+        code = ord(char)
+        named = [name for name, value in html.entities.html5.items() if value == char and name.endswith(";")]
+        entity = "|".join([f"#0{{0,4}}{code};", f"#x0{{0,4}}{code:x};", *named])
+        escaped = rf"%(?:25){{0,3}}{code:x}|\\{{1,8}}(?:u00|x){code:x}|(?:&|\\{{1,8}}u0026)(?:amp;){{0,3}}(?:{entity})"
+        plain = char if char.isalnum() else rf"\\{{0,8}}{re.escape(char)}"
+        return f"(?:{plain}|(?i:{escaped}))"
+
+    # In base64 it reads in one of three ways, by where it starts, and its ends depend on its neighbours.
+    encoded = (base64.b64encode(b" " * shift + key.encode()).decode().rstrip("=")[2 * shift : -1] for shift in range(3))
+    return re.compile("|".join("".join(map(cache(forms), text)) for text in (key, *encoded)))
 
 
 def sampling(spec: Endpoint) -> dict[str, Any]:
@@ -160,33 +94,40 @@ class Client:
         body: Mapping[str, Any] | None = None,
         process: str | None = None,
     ) -> None:
+        import httpx2
         import openai
 
         self.spec, self.name, self.process = spec, name, process
         self.field = place_of(name)
         self.alive: Callable[[], bool] = lambda: True
         self._url = base_url or str(spec.base_url)
-        self._key = api_key(spec, self.field)
+        key = api_key(spec, self.field)
+        self._echo = echoes(key) if key and len(key) >= 8 else None  # shorter ones are placeholders, like "ollama"
         self._body = {"model": model or spec.model, **sampling(spec), **spec.extra_body, **(body or {})}
-        self._reached = self._renamed = False
+        self._workarounds: dict[Workaround, None] = {}
+        self._reached = False
         self._failures = 0
         self._stopped: Stopped | None = None
+        # Whoever lowers `retries` wants to hear of a failure soon, and a server of our own is restarted instead.
+        self._patient = not spec.serve and spec.retries >= Endpoint.model_fields["retries"].default
+        # The SDK's HTTP client, without its request builder, which adds headers from the OPENAI_* variables to any
+        # address and takes most of a request's CPU time.
         proxied = urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1")
-        self._sdk = openai.AsyncOpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            max_retries=0,  # tenacity is the only retry layer
-            timeout=openai.Timeout(None, connect=20),
-            http_client=openai.DefaultAsyncHttpxClient(
-                verify=_tls(self._url), follow_redirects=False, trust_env=proxied
-            ),
-        )
+        self._http = openai.DefaultAioHttpClient(verify=_tls(self._url), follow_redirects=False, trust_env=proxied)
+        self._address = httpx2.URL(f"{self._url}/chat/completions")
+        self._headers = {
+            "Authorization": f"Bearer {key or 'none'}",
+            "Content-Type": "application/json",
+            "Accept": "application/json",
+            "Accept-Encoding": "identity",
+            "User-Agent": "lhc-workbench",
+        }
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._sdk.close()
+        await self._http.aclose()
 
     async def complete(
         self,
@@ -202,18 +143,14 @@ class Client:
             request["seed"] = seed
         if tools:
             request["tools"] = tools
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(Transient),
-            stop=tenacity.stop_after_attempt(self.spec.retries + 1),
-            wait=_wait,
-            reraise=True,
-        )
         try:
-            async for attempt in retrying:
-                with attempt:
-                    reply = await self._attempt(request, attempt.retry_state.attempt_number)
+            reply = await self._with_retries(request)
         except Rejected as fault:
-            return Reply("error", error=str(fault), too_long=fault.too_long, http_status=fault.status)
+            pacing.pace_of(self.field).stalled_since = None
+            reply = Reply("error", error=str(fault), too_long=fault.too_long, http_status=fault.status)
+            if fault.finish_reason == "length":  # every token that was allowed has been spent
+                return Reply("no_answer", finish_reason="length", completion_tokens=request.get("max_tokens"))
+            return blame_bad_call(replace(reply, finish_reason=fault.finish_reason))
         except Transient as fault:
             self._failures += 1
             if self._failures >= FAILURES_IN_A_ROW:
@@ -225,58 +162,102 @@ class Client:
             self._stopped = stop
             raise
         self._failures = 0
-        return reply
+        return blame_bad_call(reply)
 
-    async def _attempt(self, request: dict[str, Any], number: int) -> Reply:
-        if self._stopped:
-            raise self._stopped
-        renamed = self._renamed and "max_tokens" in request
-        if renamed:
-            request = {"max_completion_tokens" if key == "max_tokens" else key: v for key, v in request.items()}
-        started = time.perf_counter()
-        status, text, headers = await self._post(request, number)
+    async def _with_retries(self, request: Request) -> Reply:
+        """A request that uses up its retries starts afresh if the server turns out to have been down."""
+        pace, tries, outages = pacing.pace_of(self.field), 0, 0
+        while True:
+            try:
+                return await self._attempt(request, tries := tries + 1)
+            except Transient as fault:
+                if tries == 1:
+                    since = pacing.monotonic()
+                if tries <= self.spec.retries:
+                    await pacing.sleep(backoff(tries) if fault.wait is None else fault.wait + 0.05 * backoff(tries))
+                elif self._patient and outages < OUTAGES and await pace.was_down(since, self._attempt):
+                    tries, outages = 0, outages + 1
+                else:
+                    raise
+
+    async def _attempt(self, request: Request, number: int = 1) -> Reply:
+        """One try. Waiting out a rate limit does not count as another, nor does meeting a server's own rules."""
+        pace = pacing.pace_of(self.field)
+        while True:
+            async with pace.place():
+                if self._stopped:
+                    raise self._stopped
+                try:
+                    if reply := await self._exchange(request, number, pace):
+                        return reply
+                except RateLimited as fault:
+                    pace.slow_down()
+                    if not self._patient:
+                        raise
+                    await pace.wait(fault, backoff(1), "rate limited")  # and no other takes its place meanwhile
+
+    async def _exchange(self, request: Request, number: int, pace: pacing.Pace) -> Reply | None:
+        """The reply, or None if the request should go again with a workaround that has now been learnt."""
+        made = []
+        for workaround in self._workarounds:
+            if (changed := workaround.apply(request)) != request:
+                request = changed
+                made.append(workaround.adjustment)
+        sent, started = pacing.monotonic(), time.perf_counter()
+        status, text, headers = await self._post(request, number, reached=self._reached or bool(pace.known_good))
         self._reached = True
-        if self._key and len(self._key) >= 8:  # servers echo a key that they refuse
-            text = text.replace(self._key, "[key]")
         try:
             body = json.loads(text) if status == 200 else None
         except (ValueError, RecursionError):
             body = None
         if isinstance(body, dict) and not body.get("error"):
-            adjustments = RENAMED_LIMIT if renamed else None
-            return read_reply(body, latency=time.perf_counter() - started, adjustments=adjustments)
+            reply = read_reply(body, latency=time.perf_counter() - started, adjustments=SEVERAL.join(made) or None)
+            pace.answered(request, (reply.prompt_tokens or 0) + (reply.completion_tokens or 0), sent)
+            return reply
         fault = classify(status, text.replace(f"{Path.home()}/", "~/"), headers, request, self.field)
-        if not isinstance(fault, RenameMaxTokens):
+        if isinstance(fault, Exception):
             raise fault
-        self._renamed = True
-        return await self._attempt(request, number)
+        if fault.adjustment in made:  # two workarounds undo each other
+            raise Rejected(f"HTTP {status}: the server refuses the request even though {fault.adjustment}", status)
+        self._workarounds[fault] = None
+        return None
 
-    async def _post(self, request: dict[str, Any], number: int) -> tuple[int, str, Mapping[str, str]]:
+    async def _post(self, request: Request, number: int, *, reached: bool) -> tuple[int, str, Mapping[str, str]]:
+        import aiohttp
         import httpx2
-        import openai
 
+        content, data = json.dumps(request).encode("ascii"), bytearray()  # in ASCII, lone surrogates travel too
+        options = {"timeout": {"connect": 20}}
+        post = httpx2.Request("POST", self._address, headers=self._headers, content=content, extensions=options)
         try:
-            # The body is encoded here: the SDK's own encoding walks every message, and fails on lone surrogates.
-            async with asyncio.timeout(self.spec.timeout):
-                content = json.dumps(request).encode("ascii")
-                response = await self._sdk.post("/chat/completions", cast_to=httpx2.Response, content=content)
-        except openai.APIStatusError as error:
-            response = error.response
+            async with (
+                asyncio.timeout(self.spec.timeout),
+                aclosing(await self._http.send(post, stream=True)) as response,
+            ):
+                async for chunk in response.aiter_bytes():
+                    data += chunk
+                    if len(data) > LARGEST_REPLY:
+                        problem = f"the reply is larger than the limit of {LARGEST_REPLY >> 20} MB: set max_tokens"
+                        raise Rejected(problem, response.status_code)
         except TimeoutError:
             raise Transient(f"no reply within the timeout of {self.spec.timeout:g} s") from None
-        except openai.APIConnectionError as error:
-            cause = f"{type(error.__cause__).__name__}: {error.__cause__}".rstrip(": ")
+        except (httpx2.RequestError, aiohttp.ClientError) as error:
+            inner = error.__cause__ if isinstance(error, httpx2.RequestError) and error.__cause__ else error
+            cause = self._without_key(f"{type(inner).__name__}: {inner}".rstrip(": "))[:400]
             if not self.alive():
                 raise ServerDied("the model server has exited", field=self.field) from None
-            unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-            if unreachable and not self._reached and number > min(2, self.spec.retries):
+            unreachable = isinstance(inner, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+            if unreachable and not reached and number > min(2, self.spec.retries):
                 raise Stopped(
                     f"cannot connect to {self._url} ({cause})",
                     field=f"{self.field}.base_url",
                     remedy="Start the server, or correct the address.",
                 ) from None
             raise Transient(f"the connection failed ({cause})") from None
-        return response.status_code, response.text, response.headers
+        return response.status_code, self._without_key(data.decode(errors="replace")), response.headers
+
+    def _without_key(self, text: str) -> str:
+        return self._echo.sub("[key]", text) if self._echo else text
 
 
 def _tls(url: str) -> ssl.SSLContext:
@@ -284,8 +265,3 @@ def _tls(url: str) -> ssl.SSLContext:
     import httpx2
 
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if urlsplit(url).scheme == "http" else httpx2.create_ssl_context()
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    asked = getattr(state.outcome.exception(), "wait", None) if state.outcome else None
-    return BACKOFF(state) if asked is None else asked + 0.05 * BACKOFF(state)

@@ -10,12 +10,16 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from lhc_core._util.errors import LhcError
+from lhc_core.models.quirks import QUIRKS, Means, Request, Workaround
 
 LONGEST_WAIT = 300  # seconds of Retry-After that we will sit out
 
-_NO_CREDIT = r"insufficient.(quota|credit|balance|fund)|credit balance|out of credit|credits? (is |are )?exhausted"
-_NO_MODEL = r"model_not_found|(unknown|invalid|no such|not a valid) model|model\b.{0,80}(not found|does not exist)"
-_TOO_LONG = r"\bcontext.?(length|window|size)|maximum.{0,20}(length|tokens)|too long|too many tokens|max_model_len"
+MALFORMED = "malformed_tool_call"  # a finish reason of our own
+
+_DELAY = re.compile(
+    r"(?:retryDelay\W{1,12}|(?:retry|try again) in )((?:\d{1,9}(?:\.\d+)?(?:ms|[hms]))+)", re.IGNORECASE
+)
+_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
 class Stopped(LhcError):
@@ -34,66 +38,63 @@ class Transient(Exception):
         self.wait, self.status = wait, status
 
 
+class RateLimited(Transient):
+    """The server wants fewer requests."""
+
+
 class Rejected(Exception):
-    """This request will never succeed, but others may."""
+    """This request will never succeed, but others may. With a `finish_reason`, the model's reply was the cause."""
 
-    def __init__(self, cause: str, status: int, *, too_long: bool = False) -> None:
+    def __init__(
+        self, cause: str, status: int | None, *, too_long: bool = False, finish_reason: str | None = None
+    ) -> None:
         super().__init__(cause)
-        self.status, self.too_long = status, too_long
+        self.status, self.too_long, self.finish_reason = status, too_long, finish_reason
 
 
-class RenameMaxTokens(Exception):
-    """The server wants `max_completion_tokens`."""
-
-
-def classify(status: int, text: str, headers: Mapping[str, str], request: Mapping[str, Any], field: str) -> Exception:
-    """The exception for an error reply. `field` is the place in the study that the user would edit."""
+def classify(
+    status: int, text: str, headers: Mapping[str, str], request: Request, field: str
+) -> Exception | Workaround:
+    """What to do about an error reply. `field` is the place in the study that the user would edit."""
     message, code, parameter = _message(text)
     if status == 200 and isinstance(code, int):  # routers wrap the provider's status in a 200
         status = code
-    cause = f"HTTP {status}: {message}"
-    refused = status in (400, 422)
-    wait = _retry_after(headers)
+    cause = f"HTTP {status}: {message[:400]}"
+    wait = _retry_after(headers, text)
+    said = f"{code} {message}" + ("" if wait is None else " retry-after")
 
-    def says(pattern: str) -> bool:
-        return re.search(pattern, f"{code} {message}", re.IGNORECASE | re.DOTALL) is not None
+    def stop(setting: str, remedy: str) -> Stopped:
+        return Stopped(cause, field=f"{field}.{setting}".rstrip("."), remedy=remedy)
 
-    def stop(key: str, remedy: str) -> Stopped:
-        return Stopped(cause, field=f"{field}{key}", remedy=remedy)
+    def later(kind: type[Transient], cause: str) -> Exception:
+        if wait is not None and wait > LONGEST_WAIT:
+            return stop("", f"The server asks for a wait of {wait / 60:.0f} minutes. Repeat the call then to resume.")
+        return kind(cause, wait, status=status)
 
-    if status == 402 or says(_NO_CREDIT) or (says("exceeded your current quota") and not (wait or says("retry in"))):
-        return stop("", "The account has no credit left. Add some, then repeat the call to resume.")
-    if status == 403 and says("moderation|flagged"):
-        return Rejected(cause, status)
-    if status in (401, 403) or says("invalid_api_key|api key not valid"):
-        return stop(".api_key_env", "The key was refused. Name a variable that holds a valid key for this endpoint.")
-    if status == 404 or (status < 500 and says(_NO_MODEL)):
-        return stop(".model", "Check the model's name, and that base_url is the API's root (it usually ends in /v1).")
-    if 300 <= status < 400 or status == 405:
-        return stop(".base_url", "Give the API's own root (it usually ends in /v1); redirects are not followed.")
-    if wait is not None and wait > LONGEST_WAIT:
-        return stop("", f"The server asks for a wait of {wait / 60:.0f} minutes. Repeat the call then to resume.")
-    if says(r"roles? must alternate|alternat\w+ .{0,30}(roles?|user)"):
-        return Rejected(
-            f"{cause} (the model's chat template needs user and assistant turns to alternate, and this task's or "
-            "replayed prompt's do not: merge its neighbouring turns, or use a server that accepts them)",
-            status,
-        )
-    if status == 413 or (status != 429 and says(_TOO_LONG) and not says("time.?out|took too long")):
-        return Rejected(cause, status, too_long=True)
-    if refused and "max_tokens" in request and says("max_completion_tokens"):
-        return RenameMaxTokens()
-    if refused:
-        complaint = message.removeprefix("Provider returned error")  # a router's preamble, not about the field
+    for quirk in QUIRKS:
+        if status not in quirk.statuses or quirk.only_with not in request or not re.search(quirk.says, said, re.I):
+            continue
+        explained = f"{cause} ({quirk.remedy})" if quirk.remedy else cause
+        match quirk.means:
+            case Workaround() as workaround:
+                if workaround.apply(request) != request:
+                    return workaround
+            case Means.STOP:
+                return stop(quirk.setting, quirk.remedy)
+            case Means.RATE_LIMIT | Means.TRY_AGAIN:
+                return later(RateLimited if quirk.means is Means.RATE_LIMIT else Transient, explained)
+            case means:
+                finish = {Means.MALFORMED_CALL: MALFORMED, Means.CUT_SHORT: "length"}.get(means)
+                return Rejected(explained, status, too_long=means is Means.TOO_LONG, finish_reason=finish)
+    if status in (400, 422):
+        complaint = message[:400].removeprefix("Provider returned error")  # a router's preamble, not about the field
         for key in sorted(request.keys() - {"model", "messages", "tools"}, key=lambda key: (key != parameter, key)):
             if key == parameter or re.search(rf"\b{re.escape(key)}\b", complaint, re.IGNORECASE):
                 if key == "seed":
-                    return stop(".send_seed", "The server refuses a seed. Set 'send_seed: false'.")
+                    return stop("send_seed", "The server refuses a seed. Set 'send_seed: false'.")
                 how = "set 'temperature: null' to send none" if key == "temperature" else "remove it in the study"
                 return stop("", f"The server refuses {key}={request[key]!r}. Change it, or {how}.")
-    if status in (200, 408, 409, 425, 429) or status >= 500:
-        return Transient(cause, wait, status=status)
-    return Rejected(cause, status)
+    return later(Transient, cause) if status in (200, 408, 409, 425) or status >= 500 else Rejected(cause, status)
 
 
 def _message(text: str) -> tuple[str, Any, Any]:
@@ -110,7 +111,7 @@ def _message(text: str) -> tuple[str, Any, Any]:
         text = str(error)
     except (ValueError, RecursionError):
         text = re.sub(r"<[^<>]*>", " ", text[:5000])
-    return " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())[:400], code, parameter
+    return " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split()), code, parameter
 
 
 def _detail(detail: Any) -> Any:
@@ -120,10 +121,12 @@ def _detail(detail: Any) -> Any:
     return detail
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    """Seconds, from the header or else from the body, where Gemini and Groq give them."""
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return None if math.isnan(float(value)) else max(0.0, float(value))
     with suppress(ValueError, TypeError):
         return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    return None
+    delays = (re.findall(r"([\d.]+)(ms|[hms])", delay.lower()) for delay in _DELAY.findall(body))
+    return max((sum(float(number) * _SECONDS[unit] for number, unit in delay) for delay in delays), default=None)

@@ -17,7 +17,11 @@ METRICS = ["correctness", "meta_awareness", "score"]
 UNRECORDED = "unrecorded"  # the gap or category of an attempt whose source does not give one
 UNRECORDED_JUDGE = "an unrecorded judge"
 ENVIRONMENT = "the environment"  # the judge of our own episodes
-RENAMED_LIMIT = "max_tokens was sent as max_completion_tokens"  # a stored value of `adjustments`
+# Stored values of `adjustments` that leave the model's task as it was.
+RENAMED_LIMIT = "max_tokens was sent as max_completion_tokens"
+SHORT_IDS = "the ids of tool calls were shortened to 9 characters"
+EMPTY_REASONING = "turns without reasoning were sent with an empty reasoning_content"
+SEVERAL = " | "  # between the adjustments of one reply, or the providers, models or fingerprints of one episode
 MISSING_SCORES = {  # every status but ok, with the name of one such attempt
     "no_answer": "non-answer",
     "error": "failed request",

@@ -73,6 +73,11 @@ class Endpoint(UserModel):
         if url is None:
             return None
         parts = urlsplit(url.strip())
+        if "api-version" in parts.query:
+            raise ValueError(
+                "is Azure OpenAI's older form of address. Give https://RESOURCE.openai.azure.com/openai/v1, and the "
+                "deployment's name as the model."
+            )
         if parts.username or parts.password or parts.query:
             raise ValueError("holds a login or a query, which would be stored. Name the key's variable in api_key_env.")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:

@@ -244,7 +244,8 @@ def test_a_blocking_tool_does_not_hold_up_other_episodes(endpoint):
         "    def wait(self) -> str:\n        'Wait.'\n        return str(ALL.wait(60))\n"
     )
     Path("doors.py").write_text(Path("doors.py").read_text() + meeting)
-    endpoint.script = lambda request: calling(request, Action("wait", {}), FINISH)
+    waits = [Action("wait", {}), FINISH]  # except in the preflight, which plays alone
+    endpoint.script = lambda request: calling(request, *waits[len(endpoint.requests) == 1 :])
     outcomes = horizon(agent_study(endpoint, "doors:Slow", trials=20, concurrency=20)).outcomes
     assert outcomes["status"].tolist() == ["ok"] * 20
 

@@ -1,19 +1,24 @@
 """Each way in which servers are known to misbehave, against a real one on loopback."""
 
 import asyncio
+import json
+import re
 import socket
 import time
+from base64 import b64encode
 from email.utils import formatdate
+from urllib.parse import quote
 
 import pytest
 
-from lhc_core.models.client import FAILURES_IN_A_ROW, Client
+from lhc_core.models.client import FAILURES_IN_A_ROW, LARGEST_REPLY, Client
 from lhc_core.models.faults import Stopped
 from lhc_core.study import Endpoint
-from tests.support.endpoint import DROP, Raw, completion
+from tests.support.endpoint import DROP, Raw, completion, error
 from tests.support.errors import refused
 
 HELLO = [{"role": "user", "content": "Hello"}]
+ANALYSIS, FINAL = "<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"
 
 
 def ask(endpoint, times=1, messages=HELLO, **settings):
@@ -22,10 +27,6 @@ def ask(endpoint, times=1, messages=HELLO, **settings):
             return [await client.complete(messages, seed=7) for _ in range(times)][-1]
 
     return asyncio.run(go())
-
-
-def error(status, message, headers=None, **more):
-    return Raw(status, {"error": {"message": message, **more}}, headers or {})
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,10 @@ def error(status, message, headers=None, **more):
         Raw(200, {"choices": []}),
         Raw(200, [1, 2]),
         Raw(200, {"choices": [{"finish_reason": "error", "message": {"content": "Half an ans"}}]}),
+        Raw(200, {"choices": [{"finish_reason": "insufficient_system_resource", "message": {"content": "Half"}}]}),
+        error(
+            413, "Request too large on tokens per minute (TPM): Limit 6000, Requested 6294", code="rate_limit_exceeded"
+        ),
         DROP,
     ],
 )
@@ -51,7 +56,7 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_is_never_an_answer(endpoin
     endpoint.script = lambda request: fault
     reply = ask(endpoint, retries=2)
     assert (reply.status, reply.text, len(endpoint.requests)) == ("error", None, 6)
-    assert "<" not in reply.error
+    assert "<" not in reply.error and not reply.too_long
 
 
 def test_retry_after_is_waited_for(endpoint):
@@ -84,6 +89,8 @@ def test_a_hang_is_cut_off(endpoint):
         (error(200, "Payment required", code=402), "no credit"),
         (error(429, "daily limit", {"Retry-After": "7200"}), "120 minutes"),
         (error(429, "daily limit", {"Retry-After": formatdate(time.time() + 86400, usegmt=True)}), "minutes"),
+        (error(429, "Rate limit reached on tokens per day. Please try again in 9m38.016s."), "10 minutes"),
+        (error(404, "Resource not found", code="404"), r"arms\.a\.base_url.*/openai/v1"),
         (error(400, "Unsupported value: 'temperature' does not support 0.7"), "refuses temperature=0.7"),
         (error(400, "Unknown name", param="seed"), "send_seed: false"),
         (Raw(422, {"detail": [{"loc": ["body", "seed"], "input": {"temperature": 0.7}}]}), "send_seed: false"),
@@ -126,7 +133,9 @@ def test_roles_that_must_alternate_are_named_as_the_cause(endpoint):
 
 
 def test_only_what_the_user_set_is_sent(endpoint, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-another-provider")
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "for-another-provider")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer another-provider\nX-Team: another-provider")
     ask(endpoint)
     ask(endpoint, send_seed=False, temperature=0, extra_body={"provider": {"order": ["x"]}})
     assert endpoint.requests == [
@@ -136,11 +145,37 @@ def test_only_what_the_user_set_is_sent(endpoint, monkeypatch):
     assert "another-provider" not in str(endpoint.headers)
 
 
-def test_a_key_that_the_server_echoes_is_blanked(endpoint, monkeypatch):
-    monkeypatch.setenv("MY_KEY", "sk-very-secret")
-    endpoint.script = lambda request: error(400, "Bad request from sk-very-secret")
-    assert ask(endpoint, api_key_env="MY_KEY").error == "HTTP 400: Bad request from [key]"
-    assert endpoint.headers[0]["authorization"] == "Bearer sk-very-secret"
+KEY = "made-up/Zq81+xK77=fooBARbaz"
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        str,
+        lambda key: key.replace("/", "\\/"),
+        lambda key: key.replace("/", "\\\\\\/").replace("+", "\\\\u002B"),  # JSON within JSON
+        lambda key: "".join(f"\\u{ord(char):04x}" for char in key),
+        lambda key: quote(key, safe=""),
+        lambda key: quote(quote(key, safe="")).replace("2F", "2f"),
+        lambda key: key.replace("/", "&#x2F;").replace("+", "&plus;").replace("=", "&amp;#61;"),
+        *(lambda key, start=start: b64encode(f"{start}{key}".encode()).decode() for start in ("", "u:", "Bearer ")),
+    ],
+)
+@pytest.mark.parametrize("status", [200, 400])
+def test_a_key_that_the_server_echoes_is_blanked(endpoint, monkeypatch, escape, status):
+    monkeypatch.setenv("MY_KEY", KEY)
+    body = {"choices": [{"message": {"content": "From ECHO."}}]} if status == 200 else {"error": "From ECHO."}
+    endpoint.script = lambda request: Raw(status, json.dumps(body).replace("ECHO", escape(KEY)))
+    reply = ask(endpoint, api_key_env="MY_KEY")
+    assert re.search(r"From \w{0,11}\[key\][\w=]{0,3}\.", reply.text or reply.error)
+    assert endpoint.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_reply_past_the_limit_is_refused_and_not_asked_for_again(endpoint, status):
+    endpoint.script = lambda request: Raw(status, completion(request, "x" * LARGEST_REPLY))
+    reply = ask(endpoint)
+    assert (reply.status, len(endpoint.requests)) == ("error", 1) and "limit of 8 MB" in reply.error
 
 
 @pytest.mark.parametrize(
@@ -152,6 +187,14 @@ def test_a_key_that_the_server_echoes_is_blanked(endpoint, monkeypatch):
         ("Peg 4.", {"reasoning_content": "Hmm."}, ("answered", "Peg 4.", "Hmm.")),
         ("Write <think> and </think> as tags.", {}, ("answered", "Write <think> and </think> as tags.", None)),
         ([{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": "4"}], {}, ("answered", "4", "Hmm.")),
+        ("[THINK]Hmm.[/THINK]Peg 4.", {}, ("answered", "Peg 4.", "Hmm.")),
+        ("[THINK]It is peg 4, or", {}, ("no_answer", None, "It is peg 4, or")),
+        (f"{ANALYSIS}Hmm.{FINAL}Peg 4.<|return|>", {}, ("answered", "Peg 4.", "Hmm.")),
+        (f"Hmm.{FINAL}Peg 4.", {}, ("answered", "Peg 4.", "Hmm.")),
+        (f"{ANALYSIS}It is peg 4, or", {}, ("no_answer", None, "It is peg 4, or")),
+        ("analysisHmm.assistantfinalPeg 4.", {}, ("answered", "Peg 4.", "Hmm.")),
+        ("analysisWe think peg 4, or", {}, ("no_answer", None, "We think peg 4, or")),
+        ("analysisId is 4, by my analysis.", {}, ("answered", "analysisId is 4, by my analysis.", None)),
         (None, {"refusal": "I will not."}, ("answered", "I will not.", None)),
         ("<think>It is peg 4, or", {"finish_reason": "length"}, ("no_answer", None, "It is peg 4, or")),
         (None, {"reasoning": "It is peg 4, or"}, ("no_answer", None, "It is peg 4, or")),

@@ -21,6 +21,11 @@ class Raw:
 DROP = object()  # close the connection without a reply
 
 
+def error(status, message, headers=None, **more):
+    """An error reply in OpenAI's shape."""
+    return Raw(status, {"error": {"message": message, **more}}, headers or {})
+
+
 def completion(request, content, *, finish_reason="stop", top=None, **message):
     """A well-formed reply. `top` overrides its top-level fields, `message` adds to its message."""
     prompt = sum(len(str(m.get("content") or "")) for m in request["messages"]) // 4 + 1

@@ -147,7 +147,8 @@ def _by_key(tables: Tables) -> dict[Key, list[Any]]:
 
 @cache
 def _worker() -> str:
-    return f"python3 -I -S -c {shlex.quote(Path(sql_worker.__file__).read_text(encoding='utf-8'))}"
+    """Its output is parsed, so standard error is kept out of it: Apple's python3 prints warnings there."""
+    return f"python3 -I -S -c {shlex.quote(Path(sql_worker.__file__).read_text(encoding='utf-8'))} 2>/dev/null"
 
 
 class Staff(Requests):

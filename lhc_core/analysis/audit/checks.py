@@ -71,6 +71,7 @@ def design_findings(run: Attempts, rows: pd.DataFrame) -> Iterator[Finding]:
                 yield _retracted(source.label, record, arms)
     if isinstance(run, Episodes):
         yield from episodes.malformed_records(run, arms_of(rows))
+        yield from episodes.protocol_failures(rows)
     yield from inference.mixed_judges(rows)
     yield from coverage.judge_failed(run, rows)
     models = rows[rows["arm"].isin(model_arms(run))]

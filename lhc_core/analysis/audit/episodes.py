@@ -34,6 +34,24 @@ def malformed_records(episodes: Episodes, arms: tuple[str, ...]) -> Iterator[Fin
         )
 
 
+def protocol_failures(rows: pd.DataFrame) -> Iterator[Finding]:
+    """Arms that mostly failed because their calls never arrived, which says nothing of how they do the task."""
+    scored = rows[rows["status"] == "ok"].reindex(columns=["arm", "correctness", "stop_reason", "actions"])
+    stop, idle = scored["stop_reason"].astype(object), pd.to_numeric(scored["actions"], errors="coerce").eq(0)
+    lost = scored["correctness"].eq(0) & (stop.isin(["no_tool_call"]) | (idle.fillna(False) & ~stop.isin(["finished"])))
+    most = lost.groupby(scored["arm"]).transform("mean") > 0.5
+    if len(hit := scored[lost & most]):
+        yield Finding(
+            "protocol_failures",
+            "grave",
+            arms_of(hit),
+            f"Most episodes ended on the tool-calling protocol, not on the task ({tally(hit, scored)}): the agent "
+            "stopped making calls that could be read, or never made one. The success rate is not a score of the agent.",
+            "Read an episode. Then try the other `protocol`, raise max_tokens, or check the server's chat template "
+            "and tool parser.",
+        )
+
+
 def _tasks(scored: pd.DataFrame) -> Iterator[Finding]:
     if len(nameless := scored[scored["task"].isna()]):
         yield Finding(

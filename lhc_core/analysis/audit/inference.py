@@ -9,7 +9,15 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.findings import SEVERITIES, Finding, Severity, arms_of, tally
 from lhc_core.analysis.settings import UNKNOWN, contrast, known_values, names_weights, settings_table, told_apart
-from lhc_core.store.attempts import RENAMED_LIMIT, UNRECORDED_JUDGE, Attempts, Identity
+from lhc_core.store.attempts import (
+    EMPTY_REASONING,
+    RENAMED_LIMIT,
+    SEVERAL,
+    SHORT_IDS,
+    UNRECORDED_JUDGE,
+    Attempts,
+    Identity,
+)
 
 # These change the arithmetic or the random draws, but not what the model is asked to do.
 _SLIGHT = (
@@ -56,8 +64,16 @@ def judges_of(rows: pd.DataFrame) -> pd.Series:
 
 
 def _values_by_arm(rows: pd.DataFrame, column: str) -> pd.Series:
-    seen = rows[["arm", column]].drop_duplicates().groupby("arm", sort=False)[column]
+    seen = (
+        _one_each(rows[["arm", column]].drop_duplicates(), column).drop_duplicates().groupby("arm", sort=False)[column]
+    )
     return pd.Series({arm: " + ".join(sorted(values.dropna())) or UNKNOWN for arm, values in seen}, dtype=object)
+
+
+def _one_each(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row for each of an attempt's values: the replies within one episode can differ."""
+    values = rows[column].astype(object).map(lambda text: str(text).split(SEVERAL), na_action="ignore")
+    return rows[["arm"]].assign(**{column: values}).explode(column)
 
 
 def severity_of(setting: str) -> Severity:
@@ -103,7 +119,7 @@ def changes_within_arms(rows: pd.DataFrame) -> Iterator[Finding]:
         "fingerprint": ("warning", "server fingerprint", "Check that scores hold steady across them."),
     }
     for column, (severity, noun, remedy) in reported.items():
-        counts = rows.groupby(["arm", column], sort=False).size().groupby("arm", sort=False)
+        counts = _one_each(rows, column).groupby(["arm", column], sort=False).size().groupby("arm", sort=False)
         if mixed := {arm: n.droplevel("arm") for arm, n in counts if len(n) > 1}:
             parts = (
                 f"{arm}: {listed((f'{value[:80]} ({k:,})' for value, k in n.items()), most=3)}"
@@ -117,14 +133,14 @@ def adjusted_requests(rows: pd.DataFrame) -> Iterator[Finding]:
     """Requests that had to differ from the study, because the server refused them as written."""
     answered = rows[rows["status"] != "error"]
     if not (changed := answered.dropna(subset="adjustments")).empty:
-        renamed = (changed["adjustments"] == RENAMED_LIMIT).all()
-        severity: Severity = "note" if renamed else "warning"  # another name for one limit changes nothing
+        made = _one_each(changed, "adjustments")["adjustments"]
+        severity: Severity = "note" if made.isin([RENAMED_LIMIT, SHORT_IDS, EMPTY_REASONING]).all() else "warning"
         yield Finding(
             "inference_mismatch",
             severity,
             arms_of(changed),
             f"Some requests could not be sent as the study wrote them ({tally(changed, answered)}): "
-            f"{listed(changed['adjustments'].unique(), most=3, separator='; ')}.",
+            f"{listed(made.unique(), most=3, separator='; ')}.",
             "Write settings that every arm's server accepts, so that all are asked alike.",
         )
 

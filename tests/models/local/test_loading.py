@@ -67,3 +67,9 @@ def test_missing_weights_are_not_made_up(tmp_path):
     drop(Path(model, "model.safetensors"), "layers.1.mlp.up_proj")
     with pytest.raises(LhcError, match=r"lack 1 of its weights, such as model\.layers\.1\.mlp\.up_proj"):
         load(model)
+
+
+def test_cudnn_attention_is_turned_off(model):
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    load(model)
+    assert not torch.backends.cuda.cudnn_sdp_enabled()

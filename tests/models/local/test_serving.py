@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 
@@ -140,6 +141,22 @@ def test_tool_calls_go_out_and_come_back(backend, tmp_path, endpoint, monkeypatc
         assert "no place for tools" in ask(tools=TOOLS, chat_template_kwargs={"terse": True})[0].error
     assert not server.alive()
     assert endpoint.requests == []
+
+
+def test_a_template_that_hides_calls_and_defaults_to_no_thinking_gives_one_prompt_on_both_backends(backend, tmp_path):
+    hiding = re.sub(r"{% for tool_call.*?{% endfor %}", "", TEMPLATE) + "{% if enable_thinking %}Think.{% endif %}\n"
+    call = '{"name": "look", "arguments": {"at": 1}}'
+    says = ["<think>", "</think>", "<tool_call>", call, "</tool_call>"]
+    model = tiny_model(tmp_path / "hider", says=says, template=hiding)
+    made = {"id": "c00001000", "type": "function", "function": {"name": "look", "arguments": '{"at": 1}'}}
+    result = {"role": "tool", "tool_call_id": "c00001000", "content": "Open."}
+    with running(Endpoint(model=model, serve=backend, temperature=0)) as (_, ask):
+        (reply,) = ask([*QUESTION, {"role": "assistant", "content": None, "tool_calls": [made]}, result], tools=TOOLS)
+    written = [*QUESTION, {"role": "assistant", "content": f"<tool_call>\n{call}\n</tool_call>"}, result]
+    prompt = AutoTokenizer.from_pretrained(model).apply_chat_template(written, tools=TOOLS, add_generation_prompt=True)
+    assert reply.prompt_tokens == len(prompt["input_ids"])
+    assert [call["function"] for call in reply.tool_calls] == [made["function"]]
+    assert backend != "mlx" or reply.tool_calls[0]["id"] is None  # not a UUID, which Mistral's templates refuse
 
 
 def test_a_failed_start_gives_its_cause_and_no_path(backend, tmp_path):

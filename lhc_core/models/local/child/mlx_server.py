@@ -3,18 +3,18 @@
 import os
 import sys
 import threading
-import uuid
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import mlx.core as mx
-from mlx_lm import server
+from mlx_lm import server, tokenizer_utils
 from mlx_lm.models.cache import LRUPromptCache
 
 from lhc_core._util.errors import LhcError
 from lhc_core.models.local.adapters import in_format
-from lhc_core.models.local.child.protocol import Chat, accept, broken_call, for_template, listen, refuse
+from lhc_core.models.local.child.protocol import Chat, accept, broken_call, listen, refuse
 from lhc_core.models.local.identity import Launch
 
 CACHED_PROMPTS = 16
@@ -35,10 +35,7 @@ class _OneModel(server.ModelProvider):
         try:
             with ExitStack() as stack:
                 if adapter := self.cli_args.adapter_path:
-                    converted = in_format(
-                        adapter, "mlx", mx.load, lambda arrays, file: mx.save_safetensors(file, arrays)
-                    )
-                    self._adapter_map["default_model"] = stack.enter_context(converted)
+                    self._adapter_map["default_model"] = stack.enter_context(in_format(adapter, "mlx", mx.load, _save))
                 self.load()
                 mx.eval(self.model.parameters())
         except Exception as error:
@@ -60,8 +57,9 @@ class _EveryCall(server.ToolCallFormatter):
                 parsed = super().__call__([text])
             except Exception:  # each model family has its own parser, with its own errors
                 parsed = []
-            calls += parsed or [{"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": broken_call(text)}]
-        return calls
+            calls += parsed or [{"type": "function", "function": broken_call(text)}]
+        # The client numbers the calls that the model did not: Mistral's templates refuse mlx-lm's UUIDs.
+        return [{**call, "id": None} if str(call.get("id")) not in "".join(texts) else call for call in calls]
 
 
 class _Handler(server.APIHandler):
@@ -77,16 +75,29 @@ class _Handler(server.APIHandler):
                 raise LhcError("mlx-lm cannot parse this model's tool calls", field="tools")
         except LhcError as error:
             return refuse(self, error)
-        request.messages = for_template(request.messages)
+        request.messages = self.chat.prepare(request.messages, request.tools, self.chat_template_kwargs or {})
         super().handle_completion(request, stop_words)
 
     def log_request(self, *args: Any) -> None:
         pass
 
 
+def _as_the_template_has_it(self: Any, *args: Any, **kwargs: Any) -> Any:
+    """mlx-lm would set enable_thinking for any model that can think, whatever its template's default."""
+    return self._tokenizer.apply_chat_template(*args, **kwargs, return_dict=False)
+
+
+def _tool_parser(infer: Callable[[Any], str | None], tokenizer: Any) -> str | None:
+    """mlx-lm goes by how a template renders calls, so it has no parser for one that only asks for them (SmolLM3)."""
+    template = str(tokenizer.chat_template)
+    return infer(tokenizer) or ("json_tools" if "<tool_call>" in template and "arguments" in template else None)
+
+
 def start(launch: Launch) -> int:
     """Load the model, and return the port that it is served on."""
     server.ToolCallFormatter = _EveryCall
+    tokenizer_utils._infer_tool_parser = partial(_tool_parser, tokenizer_utils._infer_tool_parser)
+    tokenizer_utils.TokenizerWrapper.apply_chat_template = _as_the_template_has_it  # type: ignore[method-assign]
     provider = _OneModel(_arguments(launch))
     # --prompt-cache-bytes is not applied to seeded requests, so the bound goes on the cache itself.
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

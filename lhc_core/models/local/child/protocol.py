@@ -21,6 +21,15 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 Parser = Callable[[str], tuple[str, list[dict[str, str]]]]  # text -> what is left of it, and the functions called
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 
+# An exchange whose rendering shows whether a template keeps a call and its result.
+_ARGUMENT, _RESULT = "probe_argument", "probe_result"
+_CALL = {"id": "c00000000", "type": "function", "function": {"name": "look", "arguments": {"at": _ARGUMENT}}}
+_EXCHANGE: list[dict[str, Any]] = [
+    {"role": "user", "content": "Hi"},
+    {"role": "assistant", "content": "", "tool_calls": [_CALL]},
+    {"role": "tool", "tool_call_id": _CALL["id"], "content": _RESULT},
+]
+
 
 class Chat:
     def __init__(self, folder: str) -> None:
@@ -28,9 +37,31 @@ class Chat:
         self._lock = threading.Lock()  # encoding may reconfigure the tokenizer, which two threads cannot do at once
 
     def render(self, messages: list[dict[str, Any]], tools: list[Any] | None, variables: dict[str, Any]) -> str:
+        messages = self.prepare(messages, tools, variables)
+        text = self._apply(messages, tools, variables)
+        if tools and text == self._apply(messages, None, variables):
+            raise LhcError(
+                "the model's chat template has no place for tools, so the model would never see them",
+                remedy="Use a model that was trained to call tools.",
+            )
+        return text
+
+    def prepare(
+        self, messages: list[dict[str, Any]], tools: list[Any] | None, variables: dict[str, Any]
+    ) -> list[dict[str, Any]]:
+        """The messages for the template. Where that would leave calls out (SmolLM3), they go into the turn's text."""
+        messages = for_template(messages)
+        if not (tools and any("tool_calls" in message for message in messages)):
+            return messages
+        shown = self._apply(_EXCHANGE, tools, variables)
+        if _RESULT not in shown or (_ARGUMENT not in shown and "<tool_call>" not in shown):
+            raise LhcError("the model's chat template has no place for tools' calls or results in the history")
+        return messages if _ARGUMENT in shown else [_with_calls_as_text(message) for message in messages]
+
+    def _apply(self, messages: list[dict[str, Any]], tools: list[Any] | None, variables: dict[str, Any]) -> str:
         try:
             text: str = self.tokenizer.apply_chat_template(
-                for_template(messages), tools=tools or None, add_generation_prompt=True, tokenize=False, **variables
+                messages, tools=tools or None, add_generation_prompt=True, tokenize=False, **variables
             )
         except Exception as error:  # a template is a program, and can raise anything
             roles = ", ".join(str(message.get("role")) for message in messages[:8])
@@ -39,11 +70,6 @@ class Chat:
                 f"{str(error)[:300]}",
                 remedy="Many templates need user and assistant turns to alternate, and some take no system message.",
             ) from None
-        if tools and text == self.render(messages, None, variables):
-            raise LhcError(
-                "the model's chat template has no place for tools, so the model would never see them",
-                remedy="Use a model that was trained to call tools.",
-            )
         return text
 
     def encode(self, text: str) -> list[int]:
@@ -60,6 +86,7 @@ def for_template(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Templates expect text as content and an object as a call's arguments, where the protocol has null and JSON."""
     converted = []
     for message in _encodable(messages):
+        message.pop("reasoning", None)  # only mlx-lm returns it apart, and both backends must give one prompt
         message["content"] = message.get("content") or ""
         if isinstance(message["content"], list):
             message["content"] = "".join(part["text"] for part in message["content"])
@@ -67,6 +94,12 @@ def for_template(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
             message["tool_calls"] = [{**call, "function": _with_object(call["function"])} for call in calls]
         converted.append(message)
     return converted
+
+
+def _with_calls_as_text(message: dict[str, Any]) -> dict[str, Any]:
+    calls = (json.dumps(call["function"], ensure_ascii=False) for call in message.get("tool_calls") or ())
+    parts = [message["content"], *(f"<tool_call>\n{call}\n</tool_call>" for call in calls)]
+    return {**message, "content": "\n".join(filter(None, parts))}
 
 
 def _encodable(value: Any) -> Any:
