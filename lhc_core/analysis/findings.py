@@ -13,6 +13,7 @@ SEVERITIES: tuple[Severity, ...] = ("grave", "warning", "note")
 CODES = (  # within one severity, findings are read in this order, and then the others
     "retracted",
     "judge_failed",
+    "protocol_failures",
     "inference_mismatch",
     "prompt_drift",
     "context_truncated",

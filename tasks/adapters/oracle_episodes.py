@@ -7,7 +7,6 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
-from itertools import count, product
 
 from lhc_core.agents import protocols
 from lhc_core.agents.environment import Action, Environment, Tool, run_oracle
@@ -16,7 +15,7 @@ from lhc_core.agents.scaffolds import SCAFFOLDS
 from lhc_core.study.studies import Limits
 
 FIRST_SEED = 1_000_000  # far from the seeds of the shipped studies, so that their tasks are unseen
-TASKS = 13
+TASKS = 20
 KINDS = (("react", 0), ("react", 1), ("decompose", 1))  # a scaffold, and a level
 
 
@@ -53,12 +52,16 @@ class Demonstration:
         return {"role": "tool", "content": self.result or self.finish()}
 
 
+def conversations(scaffold: str, level: int, seed: int) -> list[list[dict]]:
+    """One for each context of the episode."""
+    episode = Demonstration(Research(level, seed), in_parts=scaffold == "decompose")
+    asyncio.run(SCAFFOLDS[scaffold](episode))
+    return episode.conversations
+
+
 def main() -> None:
-    seeds = count(FIRST_SEED)
-    for _, (scaffold, level) in product(range(TASKS), KINDS):
-        episode = Demonstration(Research(level, next(seeds)), in_parts=scaffold == "decompose")
-        asyncio.run(SCAFFOLDS[scaffold](episode))
-        for messages in episode.conversations:
+    for seed, (scaffold, level) in enumerate(KINDS * TASKS, FIRST_SEED):
+        for messages in conversations(scaffold, level, seed):
             print(json.dumps({"messages": messages}))
 
 
