@@ -13,6 +13,12 @@ from lhc_core.store.run import JUDGEMENT_COLUMNS, METRICS, RESPONSE_COLUMNS, Ide
 from lhc_core.tasks.gaps import gaps_of
 from lhc_core.tasks.schema import Message
 
+# What a table of scores may say of a task's length, and of what an attempt spent.
+AMOUNTS = {
+    **dict.fromkeys(("level", "prompt_tokens", "completion_tokens", "cached_tokens", "steps", "tool_calls"), "Int64"),
+    **dict.fromkeys(("minutes", "latency", "cost"), "float64"),
+}
+
 
 def lookalikes(rows: Sequence[Record], columns: Sequence[str]) -> Iterator[Alert]:
     """Names that differ only as typing does. They may be two things, so they are not joined."""
@@ -86,7 +92,7 @@ def runs_from_rows(
         )
         runs.append(
             Run(
-                responses=table(responses, RESPONSE_COLUMNS),
+                responses=table(responses, RESPONSE_COLUMNS | {k: v for k, v in AMOUNTS.items() if k in own[0]}),
                 judgements=table(judgements, JUDGEMENT_COLUMNS),
                 arms={arm: arms[arm] for arm in dict.fromkeys(row["arm"] for row in own)},
                 judges={judge: identity},

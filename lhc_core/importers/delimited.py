@@ -122,7 +122,7 @@ def read_table(text: str, header: Header, path: StrPath, *, strict: bool = True,
                 if strict:
                     remedy = f"Put quotes around a value that holds {header.delimiter!r}."
                     raise LhcError(table.broken[line], file=path, field=f"line {line}", remedy=remedy)
-            elif any(cells) and cells != header.cells:  # joined files repeat their header
+            elif any(cells) and cells not in (header.cells, ["```"]):  # joined files repeat their header
                 cells += [""] * (len(names) - len(cells))
                 table.rows.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
                 table.lines.append(line)

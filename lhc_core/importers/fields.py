@@ -38,7 +38,8 @@ ALIASES = {
     "judge": Aliases(in_tables=("judge", "judge_model")),
     **{name: Aliases(in_tables=(name,)) for name in ("category", "response", "correctness", "meta_awareness")},
     **{name: Aliases() for name in ("expected_actions", "checks", "state_changing")},  # a count stays a column
-    **{name: Aliases() for name in ("cost", "latency", "cached_tokens")},
+    **{name: Aliases(in_tables=(name,)) for name in ("latency", "cached_tokens")},
+    "cost": Aliases(in_tables=("cost", "cost_usd")),
     # In a log too, but only where the values do group the tasks: see `assembly.assign_clusters`.
     "cluster": Aliases(in_tables=("cluster", "cluster_id", "task_family", "task_template", "template", "template_id")),
     "messages": Aliases(("messages", "traj", "trajectory", "conversation")),

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -71,10 +72,15 @@ def small_limit(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["log.jsonl.gz", "log.json.gz", "scores.csv.gz", "run.traj.gz", "book.xlsx.gz"])
-def test_a_file_that_unpacks_too_far_is_refused(small_limit, name):
-    Path(name).write_bytes(gzip.compress(b"\n" * (8 << 20)))
+def test_a_file_that_unpacks_too_far_is_refused_before_it_is_held(small_limit, name):
+    Path(name).write_bytes(gzip.compress(b"a" * (32 << 20)))
+    load = lhc.load
+    tracemalloc.start()
     with pytest.raises(lhc.LhcError, match=f"{name}: unpacks to more than"):
-        lhc.load(name)
+        load(name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16 << 20
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "log.eval"])

@@ -89,3 +89,16 @@ def test_a_column_of_scores_with_a_slip_in_it_is_not_dropped_in_silence():
     Path("wide.csv").write_text("task,a,b\n1,1,l\n2,0,1\n3,1,1\n")
     with pytest.raises(lhc.LhcError, match="line 2"):
         lhc.load("wide.csv")
+
+
+def test_a_table_pasted_with_its_fence():
+    Path("wide.csv").write_text("```csv\ntask,a,b\n1,1,\n2,0,1\n```\n")
+    assert len(lhc.load("wide.csv").attempts) == 4 and scores("wide.csv") == RIGHT
+
+
+@pytest.mark.parametrize("loader", [lhc.load, load])
+def test_what_a_table_says_was_spent_is_compared(loader):
+    rows = [f"{arm},{n},1,{steps},{steps / 4},{steps}00" for arm, steps in {"a": 6, "b": 2}.items() for n in range(3)]
+    Path("t.csv").write_text("\n".join(["arm,task,score,steps,Cost USD,prompt_tokens", *rows]))
+    usage = lhc.regression_report(loader("t.csv"), "a", "b").usage
+    assert usage.set_index("measure")["delta"].to_dict() == {"prompt tokens": 400, "cost": 1, "steps": 4}

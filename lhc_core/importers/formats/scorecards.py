@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import open_bytes, validate
+from lhc_core._util.files import validate
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
 from lhc_core.importers.assembly import assign_clusters, runs_from_rows
@@ -141,8 +141,7 @@ def _recognises(file: File) -> bool:
         return False
     if file.outline is not None:
         return "task_scores" in file.outline
-    with open_bytes(file.path, file.label) as data:
-        return "__trial" in file.path.name or b'"task_scores"' in data.read()
+    return "__trial" in file.path.name or b'"task_scores"' in file.content()
 
 
 def _read_card(file: File) -> Card:

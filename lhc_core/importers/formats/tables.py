@@ -9,7 +9,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
 from lhc_core.importers import settings, sheets, wide
-from lhc_core.importers.assembly import assign_clusters, lookalikes, name_lengths, runs_from_rows
+from lhc_core.importers.assembly import AMOUNTS, assign_clusters, lookalikes, name_lengths, runs_from_rows
 from lhc_core.importers.columns import (
     Places,
     absent_columns,
@@ -172,7 +172,7 @@ def _run(table: Table, file: File, said: list[str]) -> list[Run]:
         if binary and "correctness" not in places and places["success"] != places["score"] and row["status"] == "ok":
             row["correctness"] = shared["success"]
     assign_clusters(rows, notes)
-    _set_lengths(table, rows)
+    _set_amounts(table, rows)
     return runs_from_rows(
         [row | {"cluster": row.get("cluster") or row["base_task"] or None} for row in rows],
         kind="table",
@@ -193,16 +193,16 @@ def _set_gap_tokens(table: Table, column: str, rows: list[Record]) -> None:
     name_lengths(rows)
 
 
-def _set_lengths(table: Table, rows: list[Record]) -> None:
+def _set_amounts(table: Table, rows: list[Record]) -> None:
     """A column that holds something else, such as a level of "hard", is passed over like any unknown column."""
     for column in named("family", table.columns)[:1]:  # what a time horizon's interval is over
         for row, name in zip(rows, table.names(column), strict=True):
             row["family"] = name or None
-    for field in ("level", "minutes"):
+    for field, kind in AMOUNTS.items():
         with suppress(LhcError):
             for column in named(field, table.columns)[:1]:
                 for row, value in zip(rows, table.numbers(column), strict=True):
-                    fits = isinstance(value, float) and 0 <= value < 1e9 and (field != "level" or value.is_integer())
+                    fits = isinstance(value, float) and 0 <= value < 1e9 and (kind == "float64" or value.is_integer())
                     row[field] = value if fits else None
 
 
