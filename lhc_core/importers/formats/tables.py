@@ -119,6 +119,7 @@ def _episodes(table: Table, options: Options) -> list[Any]:
             values = {field: value for field, value in values.items() if field != "score"}
         rows[index] = {column: value for column, value in rows[index].items() if column not in unused}
         rows[index] |= {keys.get(field, field): value for field, value in values.items()}
+        rows[index] |= {"cost": rows[index][places["cost"]]} if "cost" in places else {}
     for index in total_rows(shared):
         rows[index] = BadRecord("is a total of the other rows")
     return rows
