@@ -111,9 +111,10 @@ def _with_defaults(asked: str, path: Path, given: dict[str, str]) -> dict[str, A
     from lhc_core.journal import notebooks, summary
 
     notebook = notebooks.read(path)
-    defaults = {name: value for name, value in notebooks.untried(notebook, path.stem).items() if name not in given}
+    defaults = {name: value for name, value in notebooks.tried(notebook, path.stem).items() if name not in given}
     saved, file = notebooks.saved_parameters(notebook), os.path.relpath(path)
-    is_shipped = asked == path.stem and workspace.bundled(f"notebooks/{path.name}").is_file()
+    is_shipped = asked == path.stem and notebooks.has_defaults(notebook)
+    is_shipped &= workspace.bundled(f"notebooks/{path.name}").is_file()
     if values := ", ".join(f"{name} = {summary.clip(saved[name].written, 80)}" for name in defaults):
         ignored = f"Not using the values saved in {file} ({values}). Pass them with -p, or use `lhc run {file}`."
         click.echo(printable(ignored if is_shipped else f"Using the values saved in {file}: {values}."), err=True)

@@ -37,6 +37,7 @@ def retract(folder: Path, reason: str, *, successor: Path | None = None, scope: 
         # Every run is opened first: one that is busy or read-only must leave no half-made retraction.
         writers = [stack.enter_context(writing(workspace.root() / path, kind=None)) for path in reachable]
         entry = Entry.create("retraction", "retraction", {"note": reason})
+        stack.enter_context(entry.or_nothing())
         entry.refer("retracts", folder)
         if successor is not None:
             entry.refer("successor", successor)

@@ -89,7 +89,7 @@ class Entry:
             evidence=[],
         )
         entry = cls(folder, record)
-        with entry._or_nothing():
+        with entry.or_nothing():
             entry.set_parameters(values)
         index.refresh()
         return entry
@@ -192,6 +192,14 @@ class Entry:
 
     def finish(self, status: Status, notebook: NotebookNode | None = None) -> None:
         """Seal the entry. That of a notebook gets its report, which shows the executed `notebook` if there is one."""
+        try:
+            self._seal(status, notebook)
+        finally:
+            if not (self.folder / SEAL).exists():  # a full disk, or an interrupt: it can be sealed later
+                self.record["status"], self.record["sealed"] = "open", None
+        index.refresh()
+
+    def _seal(self, status: Status, notebook: NotebookNode | None) -> None:
         record, texts = self.record, {}
         for path in record["details"].get("results", ()) if status != "complete" else ():
             if is_run_folder(folder := workspace.root() / path):  # it may well be deleted, to start again
@@ -210,14 +218,7 @@ class Entry:
         kept = {name: texts.get(name) or read_text(self.folder / name) for name in files.keys() & {SOURCE, EXECUTED}}
         contents = {name: notebooks.content_digest(text) for name, text in sorted(kept.items())}
         seal = {"format_version": entries.FORMAT_VERSION, "id": record["id"], "files": dict(sorted(files.items()))}
-        try:
-            self._write(
-                texts | {SEAL: json.dumps(seal | ({"notebooks": contents} if contents else {}), indent=1) + "\n"}
-            )
-        except LhcError:
-            record["status"], record["sealed"] = "open", None
-            raise
-        index.refresh()
+        self._write(texts | {SEAL: json.dumps(seal | ({"notebooks": contents} if contents else {}), indent=1) + "\n"})
 
     @property
     def _is_open(self) -> bool:
@@ -246,7 +247,7 @@ class Entry:
             raise LhcError(f"cannot be written ({error.strerror})", file=workspace.shown(path), remedy=remedy) from None
 
     @contextmanager
-    def _or_nothing(self) -> Iterator[None]:
+    def or_nothing(self) -> Iterator[None]:
         """Remove the entry if this block fails."""
         try:
             yield
@@ -347,7 +348,7 @@ def write_entry(
     """Write and seal an entry that has no notebook, such as a lock. `refers_to` pairs a relation with an entry."""
     used = [evidence.of_path(Path(path).absolute(), "input") for path in uses]
     entry = Entry.create(kind, kind, {"note": note})
-    with entry._or_nothing():
+    with entry.or_nothing():
         entry._keep(Fact(used))
         for relation, folder in refers_to:
             entry.refer(relation, folder)

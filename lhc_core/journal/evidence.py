@@ -11,6 +11,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import file_digest
 from lhc_core._util.workspace import StrPath
+from lhc_core.journal import rewrites
 from lhc_core.store import entries
 from lhc_core.store.entries import Evidence, FileRecord, check_relative
 from lhc_core.store.jsonl import HEADER, Store, is_run_folder
@@ -77,12 +78,14 @@ def change(file: FileRecord) -> str | None:
         if file["path"].startswith(f"{OUTSIDE}/"):
             return "is missing. It lay outside the workspace: put it, or a link to it, at this path"
         return "is missing"
-    size = path.stat().st_size
-    if size < file["bytes"] and file["append_only"]:
-        return f"was cut short or changed: it has {size:,} of the {file['bytes']:,} bytes recorded"
-    if (size != file["bytes"] and not file["append_only"]) or file_digest(path, file["bytes"]) != file["sha256"]:
-        return "was changed"
-    return None
+    size, length = path.stat().st_size, file["bytes"]
+    if (size >= length if file["append_only"] else size == length) and file_digest(path, length) == file["sha256"]:
+        return None
+    if fixed := rewrites.line_endings(path, file["sha256"], length if file["append_only"] else None):
+        return fixed
+    if size < length and file["append_only"]:
+        return f"was cut short or changed: it has {size:,} of the {length:,} bytes recorded"
+    return "was changed"
 
 
 def snapshot(files: Iterable[FileRecord], target: Path) -> None:

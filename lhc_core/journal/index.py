@@ -10,9 +10,11 @@ from markupsafe import Markup
 
 from lhc_core._util import workspace
 from lhc_core.display.templating import render, stylesheet
-from lhc_core.journal import summary
+from lhc_core.journal import rewrites, summary
 from lhc_core.journal.report import POLICY
 from lhc_core.store import entries, retractions
+
+_HIDDEN = {".gitignore": "/index.*\n", **rewrites.OPT_OUT}
 
 
 class Row(NamedTuple):
@@ -65,10 +67,14 @@ def refresh() -> Path:
         cells = [summary.code(row.when[:16]), f"[{summary.code(row.name)}]({row.link})", summary.code(row.subject)]
         lines.append(f"| {' | '.join([*cells, row.status, said])} |")
     page = render("index", policy=Markup(POLICY), stylesheet=stylesheet(), rows=found)
+    texts = {"index.md": "\n".join(lines) + "\n", "index.html": f"{page}\n"}
+    texts |= {name: text for name, text in _HIDDEN.items() if not (folder / name).exists()}
+    draft = folder / f"index.{os.getpid()}.new"
     with suppress(OSError):
-        if not (ignore := folder / ".gitignore").exists() or not ignore.stat().st_size:
-            ignore.write_bytes(b"/index.*\n")
-        for name, text in {"index.md": "\n".join(lines), "index.html": page}.items():
-            (draft := folder / f"index.{os.getpid()}.new").write_bytes(f"{text}\n".encode())
-            draft.replace(folder / name)
+        try:
+            for name, text in texts.items():
+                draft.write_bytes(text.encode())
+                draft.replace(folder / name)
+        finally:
+            draft.unlink(missing_ok=True)
     return folder / "index.html"

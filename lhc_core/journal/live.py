@@ -73,9 +73,13 @@ class LiveEntry(NotebookEntry):
         if step.flow.loaded or step.flow.assigned - self._values.keys():
             self._add_step(step)
         if step.stop and step is not self._last_stop:
-            self._admit(step)
-            self._close(step.stop, step)
-            report.show_link(self.folder, self.record)
+            try:
+                self._admit(step)
+                self._close(step.stop, step)
+            except LhcError as problem:  # IPython would answer an error in this callback with a traceback
+                show.box(f"The journal entry is left incomplete: {problem}", "warning")
+            else:
+                report.show_link(self.folder, self.record)
 
     def _is_stopped_by(self, step: Step, error: BaseException) -> bool:
         """Not by a mistake in a scratch cell, nor by a cell that lacks what an earlier failure did not make."""

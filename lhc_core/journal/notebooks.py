@@ -1,6 +1,7 @@
 """Find and read a notebook, and make an executed one fit to keep."""
 
 import re
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from papermill.parameterize import parameterize_notebook
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import read_text
-from lhc_core._util.hashing import digest
+from lhc_core._util.hashing import digest, file_digest
 from lhc_core.display.show import ASIDE
 from lhc_core.journal import parameters
 from lhc_core.journal.privacy import Scrubber
@@ -68,6 +69,11 @@ def blank(notebook: NotebookNode) -> NotebookNode:
 
 
 def text(notebook: NotebookNode) -> str:
+    """A notebook as an entry stores it: nbstripout keeps its outputs, and JupyterLab does not let it be edited."""
+    notebook = deepcopy(notebook)
+    notebook.metadata.keep_output = True
+    for cell in notebook.cells:
+        cell.metadata.update(editable=False, deletable=False)
     return nbformat.writes(notebook) + "\n"
 
 
@@ -81,17 +87,29 @@ def with_parameters(notebook: NotebookNode, record: EntryRecord) -> NotebookNode
 
 def content_digest(stored: str) -> str:
     """A hash of a notebook's cells and outputs. JupyterLab rewrites the rest as soon as it opens one."""
-    cells = nbformat.reads(stored, as_version=4).cells
-    outputs = ([{k: v for k, v in o.items() if k != "metadata"} for o in _joined(c.get("outputs", []))] for c in cells)
+    cells, loose = nbformat.reads(stored, as_version=4).cells, {"metadata": None, "execution_count": None}
+    outputs = ([output | loose for output in _joined(cell.get("outputs", []))] for cell in cells)
     return digest([[c.cell_type, c.source, c.get("attachments") or {}, o] for c, o in zip(cells, outputs, strict=True)])
 
 
-def was_only_saved(path: Path, content: object) -> bool:
-    """Whether a notebook of an entry still has the `content_digest` that was sealed."""
-    try:
+def was_only_saved(path: Path, sealed: str, content: object) -> bool:
+    """Whether a notebook of an entry has the cells and outputs that it had when its hash was `sealed`.
+
+    An older seal has no `content_digest`; but JupyterLab, on opening a notebook, keeps a copy as its checkpoint.
+    """
+    checkpoint = path.parent / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
+    with suppress(LhcError, *_INVALID):
+        if content is None and checkpoint.is_file() and file_digest(checkpoint) == sealed:
+            content = content_digest(read_text(checkpoint, max_bytes=MAX_BYTES))
         return content_digest(read_text(path, max_bytes=MAX_BYTES)) == content
-    except (LhcError, *_INVALID):
-        return False
+    return False
+
+
+def has_no_outputs(path: Path) -> bool:
+    with suppress(LhcError, *_INVALID):
+        cells = nbformat.reads(read_text(path, max_bytes=MAX_BYTES), as_version=4).cells
+        return not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
+    return False
 
 
 def tags(cell: NotebookNode) -> list[str]:
@@ -139,7 +157,7 @@ def _output(output: dict[str, Any], scrubber: Scrubber) -> dict[str, Any] | None
     if output["output_type"] == "error":
         lines = [scrubber.diagnostic(_COLOUR.sub("", line)) for line in output["traceback"]]
         return {**output, "evalue": scrubber.diagnostic(output["evalue"]), "traceback": lines}
-    if output.get("name") == "stderr" or _BAR.search(output.get("text", "")):
+    if output.get("name") == "stderr" or "\r" in output.get("text", ""):
         # A line that was drawn over is a progress bar, unless a message has the last word on it.
         ends = [line.rpartition("\r") for line in _COLOUR.sub("", output["text"]).replace("\r\n", "\n").split("\n")]
         kept = [last for _, drawn, last in ends if last.strip() and not _BAR.match(drawn + last)]
@@ -173,16 +191,21 @@ def answer(notebook: NotebookNode) -> str | None:
     return None
 
 
-def untried(notebook: NotebookNode, name: str) -> dict[str, Any]:
+def tried(notebook: NotebookNode, name: str) -> dict[str, Any]:
     """The shipped default of each parameter that has another value in this copy of the notebook `name`.
 
-    JupyterLab saves whatever is tried in the parameters cell, so the defaults are in the metadata too.
+    JupyterLab saves whatever is tried in the parameters cell, so a shipped notebook has its defaults in its metadata.
     """
     twin = workspace.bundled(f"notebooks/{name}.ipynb")
-    shipped = (read(twin) if "lhc" not in notebook.metadata and twin.is_file() else notebook).metadata.get("lhc", {})
-    defaults = {"note": "", **shipped.get("defaults", {})}
+    shipped = read(twin) if not has_defaults(notebook) and twin.is_file() else notebook
+    defaults = {"note": "", **(shipped.metadata.lhc.defaults if has_defaults(shipped) else {})}
     saved = saved_parameters(notebook)
     return {k: defaults[k] for k, each in saved.items() if k in defaults and each.written != repr(defaults[k])}
+
+
+def has_defaults(notebook: NotebookNode) -> bool:
+    own = notebook.metadata.get("lhc")
+    return isinstance(own, dict) and isinstance(own.get("defaults"), dict)
 
 
 def _plain(output: NotebookNode) -> str:

@@ -62,7 +62,7 @@ def page(record: EntryRecord, notebook: NotebookNode | None, *, banners: Iterabl
         terms=_terms(" ".join(block.content for block in body if block.kind in ("prose", "html", "wrap"))),
         sections=sections | ({"Log": log} if log else {}),
     )
-    return f"{filled}\n"
+    return f"{summary.trimmed(str(filled))}\n"
 
 
 def _was_not_run(cell: NotebookNode) -> bool:

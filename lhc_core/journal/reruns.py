@@ -117,9 +117,10 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
             f"is a {record['kind']}, not a notebook's run", file=entries.label(folder), remedy="Name another."
         )
     path = _notebook(folder, record, stored)
-    known = notebooks.declared(notebooks.read(path))
+    known = notebooks.declared(notebook := notebooks.read(path))
     recorded = {name: value for name, value in record["parameters"].items() if name in known}
-    values = {**notebooks.untried(notebooks.read(path), path.stem), "note": "", **recorded, **overrides}
+    defaults = notebooks.tried(notebook, path.stem) if notebooks.has_defaults(notebook) else {}
+    values = {**defaults, "note": "", **recorded, **overrides}
     environment = dict(os.environ)
     if archive.is_unpacked() and not trust:
         environment = {name: value for name, value in environment.items() if _HARMLESS.fullmatch(name)}

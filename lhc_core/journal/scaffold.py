@@ -4,11 +4,13 @@ from pathlib import Path
 
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
+from lhc_core.journal import rewrites
 
 _IGNORED = (".env", ".venv/", ".ipynb_checkpoints/", ".DS_Store", ".writer.lock", "/.outside/", "/journal/index.*")
 GIT_FILES = {
     ".gitignore": "".join(f"{line}\n" for line in _IGNORED),
     ".gitattributes": "# The journal hashes files byte for byte, so git must leave line endings alone.\n* -text\n",
+    **{f"{folder}/{name}": text for folder in ("journal", "results") for name, text in rewrites.OPT_OUT.items()},
 }
 
 
@@ -34,7 +36,10 @@ def fill(target: Path) -> tuple[list[str], list[str]]:
                 kept += [] if path.is_file() and path.read_bytes() == data else [name]
             else:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
+                (draft := path.with_name(".lhc.new")).write_bytes(
+                    data
+                )  # or half a file would be kept as the user's own
+                draft.replace(path)
                 added.append(name)
     except OSError as error:
         remedy = "Name a folder that you can write to."

@@ -130,6 +130,11 @@ def indented(text: str) -> str:
     return re.sub(r"(?m)^(?=.)", "    ", printable(text).strip())
 
 
+def trimmed(text: str) -> str:
+    """Without the spaces at the ends of lines, which a pre-commit hook would remove from a sealed file."""
+    return "\n".join(line.rstrip() for line in text.split("\n"))
+
+
 def markdown(record: EntryRecord) -> str:
     """The entry's README."""
     parts = [f"# {code(record['name'])}, {when(record)} UTC: {status(record)}"]
@@ -138,4 +143,4 @@ def markdown(record: EntryRecord) -> str:
     for title, text in sections(record).items():
         parts += [f"## {title}", indented(text)]
     parts.append(f"`lhc verify {record['id']}` checks this entry, and says whether it was retracted later.")
-    return "\n\n".join(parts) + "\n"
+    return trimmed("\n\n".join(parts)) + "\n"

@@ -10,12 +10,12 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import read_text
 from lhc_core._util.hashing import file_digest
-from lhc_core.journal import evidence, notebooks, provenance, summary
+from lhc_core.journal import evidence, notebooks, provenance, rewrites, summary
 from lhc_core.journal.entry import own_files
 from lhc_core.journal.figures import Difference, differences, listing
 from lhc_core.journal.recomputing import Recomputer, rests_on
 from lhc_core.store import entries, retractions
-from lhc_core.store.entries import README, RECORD, SEAL, EntryRecord, Evidence, Figure, FileRecord
+from lhc_core.store.entries import EXECUTED, README, RECORD, SEAL, SOURCE, EntryRecord, Evidence, Figure, FileRecord
 from lhc_core.store.jsonl import Record, Store
 
 # Readers take the last record of each key, so a line added at the end can change a result as an edit would.
@@ -81,13 +81,15 @@ def _check_seal(found: Verification) -> None:
     for name in sorted({*sealed, *present}):
         if sealed.get(name) == present.get(name):
             continue
-        if name in contents and notebooks.was_only_saved(found.folder / name, contents[name]):
+        path = found.folder / name
+        if name not in present or name not in sealed:
+            found.problems.append(f"{label}/{name}: {'is missing' if name in sealed else 'was added after sealing'}")
+        elif name in (SOURCE, EXECUTED) and notebooks.was_only_saved(path, sealed[name], contents.get(name)):
             found.notes.append(f"{name} was saved again, with the same cells and outputs")
+        elif name == EXECUTED and notebooks.has_no_outputs(path):
+            found.problems.append(f"{label}/{name}: {rewrites.STRIPPED}")
         else:
-            what = (
-                "is missing" if name not in present else "was changed" if name in sealed else "was added after sealing"
-            )
-            found.problems.append(f"{label}/{name}: {what}")
+            found.problems.append(f"{label}/{name}: {rewrites.line_endings(path, sealed[name]) or 'was changed'}")
 
 
 def _broken_pins(folder: Path, record: EntryRecord, journal: retractions.Journal) -> Iterator[str]:
@@ -218,8 +220,9 @@ def _same_code(record: EntryRecord) -> bool:
 
 def _in_readme(figure: Figure, record: EntryRecord, folder: Path) -> bool:
     """Another version's method cannot be run here, so the entry's second account of the figure has to agree."""
-    readme = read_text(folder / README)
-    return all(summary.indented(text) in readme for text in (summary.figure_text(figure), summary.code_text(record)))
+    readme = summary.trimmed(read_text(folder / README))
+    told = (summary.figure_text(figure), summary.code_text(record))
+    return all(summary.trimmed(summary.indented(text)) in readme for text in told)
 
 
 def _is_kept(change: Difference, pattern: str) -> bool:

@@ -135,7 +135,12 @@ def read_entry(folder: Path) -> EntryRecord:
 def folders(pattern: str = "*") -> list[Path]:
     """The journal's entry folders, readable or not, newest first to the second."""
     found = (workspace.root() / "journal").glob(f"[0-9]*-*-*/[0-9]*-{pattern}-*")
-    return sorted((folder for folder in found if folder.is_dir()), reverse=True)
+    return sorted((folder for folder in found if _holds_something(folder)), reverse=True)
+
+
+def _holds_something(folder: Path) -> bool:
+    """A full disk or a kill can leave a folder with nothing in it, which is no entry."""
+    return any(path.name[0] != "." and path.is_file() and path.stat().st_size for path in folder.glob("*"))
 
 
 def entries(kind: str | None = None) -> list[tuple[Path, EntryRecord]]:

@@ -105,13 +105,14 @@ def test_a_sealed_entry_is_never_changed(table):
     entry.compute("n", len, [1])
     entry.compute("n", len, [1, 2])
     entry.seal()
-    before = own_files(entry.folder)
-    with pytest.warns(LhcWarning, match="sealed"):
-        assert entry.compute("late", len, []) == 0
-        entry.uses(table("scores.csv"))
+    before = own_files(first := entry.folder)
+    assert entry.compute("late", len, []) == 0
+    entry.uses(table("scores.csv"))
     entry.seal()
-    assert own_files(entry.folder) == before
-    assert [(figure["name"], figure["result"]) for figure in entries.read_entry(entry.folder)["figures"]] == [("n", 2)]
+    assert own_files(first) == before
+    told = [[(f["name"], f["result"]) for f in entries.read_entry(each)["figures"]] for each in (first, entry.folder)]
+    assert told == [[("n", 2)], [("late", 0)]]
+    assert [link["entry"] for link in entry.record["refers_to"]] == [entries.label(first)]
 
 
 def test_results_become_strict_json():

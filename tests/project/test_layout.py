@@ -13,6 +13,7 @@ import pytest
 
 import lhc_core as lhc
 from lhc_core import _moved
+from lhc_core.journal import notebooks
 
 REPO = Path(__file__).parents[2]
 MODULES = sorted((REPO / "lhc_core").rglob("*.py"))
@@ -110,6 +111,13 @@ def test_a_notebook_is_stored_without_outputs_and_opens_and_seals_its_entry(path
     assert "parameters" in cells[0]["metadata"]["tags"]
     assert f'lhc.open_entry("{path.stem}")' in "".join(cells[1]["source"])
     assert "entry.seal()" in "".join(cells[-1]["source"])
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
+def test_a_notebook_has_its_defaults_in_its_metadata_and_a_place_on_the_start_page(path):
+    notebook = notebooks.read(path)
+    assert notebook.metadata.lhc.defaults == {k: v.default for k, v in notebooks.saved_parameters(notebook).items()}
+    assert f"]({path.name})" in (REPO / "notebooks/start.ipynb").read_text()
 
 
 def test_links_between_the_docs_lead_somewhere():
