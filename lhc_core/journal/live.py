@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 
 from lhc_core._util.errors import LhcError
 from lhc_core.display import show
+from lhc_core.display.templating import part
 from lhc_core.journal import cells, notebooks, report, summary
 from lhc_core.journal.entry import Fact, Status
 from lhc_core.journal.lineage import Input, State, Step, Stop, state_of
@@ -117,7 +118,11 @@ class LiveEntry(NotebookEntry):
         if self._is_open and any(self._used.get(key, value) != value for key, value in inputs.items()):
             self._close(None if self._exploring and self.record["figures"] else _CHANGED)
         if not self._is_open:
+            was_complete = self.record["status"] == "complete"
             self._follow(values)
+            if was_complete and self._watcher.step:
+                text = "The sealed entry stays as it is. This goes into a follow-up entry, which the last cell seals."
+                show.aside(part("quiet", text), text, "link")
             self._used = {}
             self._add_step(step)
         self._used |= inputs

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Any
 
 from lhc_core._util.text import printable
@@ -21,9 +22,11 @@ def when(record: EntryRecord) -> str:
 
 def subject(record: EntryRecord) -> str:
     """The study that an entry ran, or else the data that it read."""
-    named = [record["parameters"].get(name) for name in ("study", "runs")]
-    paths = next(filter(None, [*named, [item["path"] for item in record["evidence"][:1]]]), "")
-    return clip(", ".join(map(str, paths)) if isinstance(paths, list) else str(paths), 120)
+    given = next(filter(None, (record["parameters"].get(name) for name in ("study", "runs"))), [])
+    named = [str(path) for path in (given if isinstance(given, list) else [given])]
+    read = [item["path"] for item in record["evidence"]]
+    is_read = not read or any(PurePath(path).is_relative_to(name) for name in named for path in read)
+    return clip(", ".join(named if is_read else read[:1]), 120)  # a cell may name other data than the parameters do
 
 
 def headline(record: EntryRecord) -> str:

@@ -114,6 +114,13 @@ def test_the_control_of_an_import_comes_from_what_it_records():
         control_study(run, "tuned", "base")
 
 
+def test_the_control_of_a_released_run_finds_the_suite_that_its_study_named_by_a_relative_path(workspace):
+    make_workspace(workspace)
+    (released,) = notebooks.REPO.glob("tests/fixtures/released-4520eb6/workspace/results/example")
+    study = control_study(lhc.load(released), "smol-360m", "smol-135m")
+    assert [path.resolve() for path in study.files()] == [workspace / "tasks/coherence"]
+
+
 def test_the_restart_study_runs_a_local_arm_under_both_protocols(endpoint):
     study = make_study(endpoint, arms={"hosted": endpoint.arm(), "mine": {"model": "org/m", "serve": "local"}})
     protocols = {name: arm.restart for name, arm in restart_study(study).arms.items()}
@@ -159,7 +166,9 @@ def test_variance_is_put_where_it_was_planted():
 @pytest.mark.slow
 def test_the_matched_inference_notebook_runs_the_control_on_request(workspace, confounded):
     make_workspace(workspace)
-    sweep(confounded)
+    Path("mine").mkdir()
+    Path("mine/study.yaml").write_text(yaml.safe_dump(confounded | {"suite": "../suite"}))
+    sweep("mine/study.yaml")
     done = run_notebook("matched_inference", runs="results/s", run_control=True)
     assert "weights +0.000" in done.stdout
     assert "serving +2.000" in done.stdout

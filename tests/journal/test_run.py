@@ -17,7 +17,7 @@ from nbclient import NotebookClient
 from lhc_core.journal import notebooks, report
 from lhc_core.store import entries
 from tests.support.browser import browser_page
-from tests.support.notebooks import LHC, assert_verifies, lhc, run_notebook, write_notebook
+from tests.support.notebooks import LHC, assert_verifies, lhc, make_workspace, run_notebook, write_notebook
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::lhc_core.errors.LhcWarning")]
 
@@ -171,10 +171,38 @@ def test_plain_papermill_writes_an_entry_from_any_folder_and_rejects_a_misspelt_
     assert done.returncode == 0, done.stderr
     ((folder, record),) = entries.entries()
     assert (record["parameters"], record["note"]) == ({"runs": ["scores.csv"], "version": "7"}, "by hand")
+    assert record["answer"] in (folder / "report.html").read_text() and "report.html" in Path("out.ipynb").read_text()
+    assert f"{folder.parent.name}/{folder.name}/report.html" in (index := Path("journal/index.html").read_text())
+    assert record["answer"][:40] in index and "scores.csv" in index
     assert_verifies(folder)
 
     done = papermill("-p", "rnus", "scores.csv")
     assert done.returncode == 1 and "Did you mean 'runs'?" in done.stderr
+
+
+@pytest.mark.parametrize("asked", ["verdict", "notebooks/verdict.ipynb"])
+def test_values_that_were_tried_in_jupyterlab_are_never_used_silently(asked, workspace, monkeypatch):
+    make_workspace(workspace)
+    shipped = notebooks.saved_parameters(notebook := nbformat.read("notebooks/verdict.ipynb", as_version=4))
+    more, main = filter(notebooks.holds_parameters, notebook.cells)
+    more.source += "\naudits = ['old.json']"
+    main.source += "\nplan = 'old'\nnote = 'first try'"
+    nbformat.write(notebook, "notebooks/verdict.ipynb")
+    used = {}
+
+    def execute(notebook, environment):
+        for cell in notebook.cells:
+            if notebooks.holds_parameters(cell) or "injected-parameters" in cell.metadata.tags:
+                exec(cell.source, used)
+
+    monkeypatch.setattr("lhc_core.journal.execution.execute", execute)
+    said = lhc("run", asked, "-p", "runs", "results/new").stderr
+    tried = {"runs": "results/new", "audits": ["old.json"], "plan": "old", "note": "first try"}
+    expected = tried | {name: shipped[name].default for name in ("audits", "plan", "note") if asked == "verdict"}
+    ((_, record),) = entries.entries()
+    for values in (used, record["parameters"] | {"note": record["note"]}):
+        assert {name: values[name] for name in expected} == expected
+    assert all(value in said for value in ("old.json", "'old'", "first try"))
 
 
 def test_running_all_twice_in_one_kernel_writes_two_entries(look):
