@@ -1,5 +1,6 @@
 """A new workspace, from the files that ship with the package."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from lhc_core._util import workspace
@@ -35,13 +36,13 @@ def fill(target: Path) -> tuple[list[str], list[str]]:
             if path.exists() or path.is_symlink() or name.startswith(runs):
                 kept += [] if path.is_file() and path.read_bytes() == data else [name]
             else:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                (draft := path.with_name(".lhc.new")).write_bytes(
-                    data
-                )  # or half a file would be kept as the user's own
-                draft.replace(path)
                 added.append(name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
     except OSError as error:
+        for name in added:  # or a second try would keep half a file, or half a run, as the user's own
+            with suppress(OSError):
+                (target / name).unlink()
         remedy = "Name a folder that you can write to."
         raise LhcError(f"cannot be written ({error.strerror})", file=error.filename or target, remedy=remedy) from None
     return added, kept

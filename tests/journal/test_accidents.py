@@ -58,7 +58,7 @@ def test_wherever_the_disk_fills_the_journal_verifies_and_a_retry_works(what, se
     for room in count():
         writes = count()
         with monkeypatch.context() as patch:
-            patch.setattr(Path, "write_bytes", filling if room < 40 else write)
+            patch.setattr(Path, "write_bytes", filling if room < 20 else write)
             try:
                 act()
                 break

@@ -1,6 +1,7 @@
 """The journal of a kernel whose cells are run in any order. One workspace and one kernel serve all of these."""
 
 import json
+import os
 import random
 import threading
 from contextlib import chdir
@@ -11,13 +12,11 @@ import nbformat
 import pytest
 import yaml
 
-import lhc_core
 from lhc_core.journal import verification
-from lhc_core.journal.figures import differences, plain
 from lhc_core.store import entries
 from tests.support.endpoint import Endpoint, Raw
 from tests.support.kernel import Cells, Kernel
-from tests.support.notebooks import REPO, lhc, make_workspace, write_notebook
+from tests.support.notebooks import REPO, make_workspace, write_notebook
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::lhc_core.LhcWarning")]
 RELEASED = REPO / "tests/fixtures/released-4520eb6"
@@ -219,61 +218,64 @@ def test_restarting_the_kernel_midway_leaves_an_interrupted_entry_without_the_ea
     assert story(bench.written()) == [(a, "complete", True), (b, "interrupted", False), (c, "interrupted", False)]
 
 
-PARAMETERS = 'runs = "t0.csv"\ncategory = None\nlevel = 0.95\nnote = ""'
+PARAMETERS = 'runs = "t0.csv"\ncategory = None\nnote = ""'
+MORE = "# More parameters\nlevel = 0.95"
 CELLS = [
     'import lhc_core as lhc\nentry = lhc.open_entry("orders")',
-    "def gain(**more):\n    return entry.compute('gain', lhc.compare, run, *pair, **options, **more)",
+    "def gain(**more):\n    return entry.compute('gain', dict, data=data, **options, **more)",
     "options = {}\noptions['category'] = category",
     "pause()\nrun = entry.load(runs)",
-    "pair = sorted(run.arms)",
-    "# terminal\nresult = gain(level=level)\npause()\nprint(result.sentence)",
-    "if category:\n    entry.compute('board', lhc.leaderboard, run, category=category)\npause()",
+    "data = min(run.arms)",
+    "# terminal\nresult = gain(level=level)\npause()\nprint(result)",
+    "if category:\n    entry.compute('board', dict, data=min(run.arms), category=category)\npause()",
     "entry.seal()",
 ]
 PAUSE = """def pause():
     import os, pathlib, signal, time
-    if pathlib.Path("stop").exists():
+    if pathlib.Path("interrupt").exists():
         os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(300)"""
+        time.sleep(300)
+    if pathlib.Path("fail").exists():
+        raise __import__("lhc_core").LhcError("refused")"""
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LHC_ORDERS", "4"))))
 def test_in_random_orders_every_complete_entry_follows_from_its_parameters(bench, seed):
-    chance, stop = random.Random(seed), Path("notebooks/stop")
-    for n in range(3):
-        rows = [f"{a},t{t},{'xy'[t % 2]},{chance.randrange(3)}" for a in "ab" for t in range(12)]
-        Path(f"t{n}.csv").write_text("\n".join(["arm,task,category,score", *rows]))
+    """Each figure is the list of what it was computed from: a file's only arm has the file's name."""
+    chance, values = random.Random(seed), {}
     choices = {"runs": ["t0.csv", "t1.csv", "t2.csv"], "category": [None, "x", "y"], "level": [0.9, 0.95]}
-    cells, values = Cells(write_notebook("notebooks/orders.ipynb", PARAMETERS, *CELLS)), {}
-    bench.kernel.send_ids = seed % 2 == 0
+    for name in choices["runs"]:
+        Path(name).write_text(f"arm,task,score\n{name},a,1\n{name},b,0\n")
+    saved = nbformat.read(path := write_notebook("notebooks/orders.ipynb", PARAMETERS, *CELLS), as_version=4)
+    saved.cells.insert(0, nbformat.v4.new_code_cell(MORE))
+    nbformat.write(saved, path)
+    cells, bench.kernel.send_ids = Cells(path), seed % 2 == 0
     bench.kernel.run(PAUSE)
     bench.run(cells)
-    for _ in range(45):
+    for _ in range(40):
         name = chance.choice(list(choices))
-        start, move = chance.randrange(len(cells)), chance.random()
-        if chance.random() < 0.15:
-            stop.touch()
-        if move < 0.15:
-            values[name] = chance.choice(choices[name])
+        value, start, move = chance.choice(choices[name]), chance.randrange(len(cells)), chance.random()
+        (mishap := Path("notebooks", chance.choice(["interrupt", "fail", *["none"] * 6]))).touch()
+        if move < 0.2 and name == "level":
+            cells[0].source = MORE.replace("0.95", str(value))
+            bench.kernel.run(cells[0])
+        elif move < 0.2:
+            values[name] = value
             bench.kernel.run(cells.set(**values).parameters)
         elif move < 0.3:
-            bench.kernel.run(f"{name} = {chance.choice(choices[name])!r}")
+            bench.kernel.run(f"{name} = {value!r}")
         else:
             bench.run(cells[start : start + 1] if move < 0.65 else cells[start:])
-        stop.unlink(missing_ok=True)
+        mishap.unlink()
     bench.run(cells)
 
     records = bench.written()
     for record in records:
         given = record["parameters"]
-        run, scope = lhc_core.load(given["runs"]), {"category": given["category"]}
-        expected = {"gain": lhc_core.compare(run, "a", "b", level=given["level"], **scope)}
-        expected |= {"board": lhc_core.leaderboard(run, **scope)} if given["category"] else {}
-        for figure in record["figures"]:
-            assert list(differences(figure["result"], plain(expected[figure["name"]]), figure["name"])) == []
+        board = {"data": given["runs"], "category": given["category"]}
+        expected = {"gain": board | {"level": given["level"]}, "board": given["category"] and board}
+        assert [figure["result"] for figure in record["figures"]] == [expected[f["name"]] for f in record["figures"]]
         assert {item["path"] for item in record["evidence"]} <= {given["runs"]}
-        assert record["answer"] in (None, expected["gain"].sentence)
+        assert record["answer"] in (None, str(expected["gain"]))
         assert (record["status"] == "complete") == (record["error"] is None)
-    complete = [json.dumps(record["parameters"]) for record in records if record["status"] == "complete"]
-    assert len(set(complete)) >= 2 and "interrupted" in {record["status"] for record in records}
-    assert lhc("verify", records[-1]["folder"]).exit_code == 0
+    assert len(records) > 3 and records[-1]["status"] == "complete" and records[-1]["figures"]

@@ -91,13 +91,15 @@ def test_scrubbing_removes_what_is_private_and_keeps_what_a_model_said(workspace
 def test_the_summary_and_the_index_keep_model_output_inert(hostile):
     entry = lhc_core.open_entry(hostile)
     entry.set_parameters({"runs": hostile, "note": f"a | b\r{hostile}\n\n[x](http://example.org) `\\"})
-    entry.compute(hostile, lambda: pd.DataFrame({hostile: [hostile + "\ud800"]}))
+    entry.compute(hostile, lambda: pd.DataFrame({hostile: [hostile + "\ud800"]}, dtype=object))
     entry.compute("said", lambda: {"sentence": hostile})
     entry.seal()
     for path in (entry.folder / "README.md", Path("journal/index.md")):
         page = mistune.html(text := path.read_text())
         assert "owned" in page and "\x1b" not in text
         assert not any(live in page for live in ("<script", "<img", 'href="http', "<h1>heading"))
+    page = Path("journal/index.html").read_text()
+    assert "owned" in page and not any(live in page for live in ("<script", "<img", 'href="http'))
 
 
 def test_a_sealed_entry_is_never_changed(table):

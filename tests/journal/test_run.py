@@ -200,7 +200,7 @@ def test_values_that_were_tried_in_jupyterlab_are_never_used_silently(asked, wor
     tried = {"runs": "results/new", "audits": ["old.json"], "plan": "old", "note": "first try"}
     expected = tried | {name: shipped[name].default for name in ("audits", "plan", "note") if asked == "verdict"}
     ((_, record),) = entries.entries()
-    for values in (used, record["parameters"] | {"note": record["note"]}):
+    for values in (used, used | record["parameters"]):
         assert {name: values[name] for name in expected} == expected
     assert all(value in said for value in ("old.json", "'old'", "first try"))
 

@@ -116,7 +116,8 @@ def test_a_notebook_is_stored_without_outputs_and_opens_and_seals_its_entry(path
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.stem)
 def test_a_notebook_has_its_defaults_in_its_metadata_and_a_place_on_the_start_page(path):
     notebook = notebooks.read(path)
-    assert notebook.metadata.lhc.defaults == {k: v.default for k, v in notebooks.saved_parameters(notebook).items()}
+    saved = {name: each.default for name, each in notebooks.saved_parameters(notebook).items()}
+    assert notebook.metadata.lhc.defaults == saved, "A new default goes in the notebook's metadata too: lhc.defaults"
     assert f"]({path.name})" in (REPO / "notebooks/start.ipynb").read_text()
 
 
