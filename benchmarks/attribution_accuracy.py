@@ -30,6 +30,8 @@ def main() -> None:
         found = attribute(episodes)
     score = score_labels(found, labels)
     print(found.coverage_line(), *score.notes, score.table.round(3).to_string(index=False), sep="\n")
+    if not options.judge:
+        print("On tau-bench:", lhc.failure_report(attribute(lhc.load_episodes(options.data / "tau-bench"))).sentence)
 
 
 if __name__ == "__main__":
