@@ -30,7 +30,7 @@ ALIASES = {
     "trial": Aliases(("trial", "trial_id", "epoch", "repeat", "attempt"), ("rep", "run", "seed")),
     "success": Aliases(
         ("success", "passed", "resolved", "solved", "correct", "pass", "outcome", "reward", "score"),
-        ("accuracy", "acc", "is_correct", "hit", "exact_match"),
+        ("accuracy", "acc", "is_correct", "hit", "exact_match", "correctness"),
     ),
     "score": Aliases(in_tables=("score", "reward", "accuracy", "acc", "correct", "success", "passed")),
     "gap": Aliases(in_tables=("gap", "gap_mode")),

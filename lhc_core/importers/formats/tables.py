@@ -262,6 +262,8 @@ def _responses(table: Table, places: Places, values: list[Record]) -> list[Recor
                 raise table.error(index, name, f"{value[:60]!r} is not a number", remedy)
             if name != "score" and value is not None and not 0 <= value <= 1:
                 raise table.error(index, name, f"{value:g} is not between 0 and 1", "Correct it, or rename the column.")
+        if places["score"] == places.get("correctness") and scores["score"] is not None:
+            scores["score"] += scores["meta_awareness"] or 0  # no column has the two-point score
         judge = text.get("judge") or (usual.get(given["arm"]) if scores["score"] is None else None)
         rows.append(
             {
