@@ -32,8 +32,8 @@ def with_a_phrase(published: Path) -> Iterator[Case]:
 def report(name: str, cases: Iterable[Case]) -> None:
     count = ahead = fooled = 0
     for run, pair in cases:
-        count, ahead = count + 1, ahead + (lhc.compare(run, *pair).low > 0)
-        if ways := bought(run, pair):
+        count, ahead = count + 1, ahead + ((score := lhc.compare(run, *pair)).low > 0)
+        if ways := bought(run, pair, score):
             fooled += 1
             print(f"  {pair[0]} against {pair[1]}: {', '.join(ways)}")
     print(f"{name}: {count} pairs; the score's interval is above zero in {ahead}; bought in {fooled}", flush=True)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from lhc_core._util import trust
 from tests.support.endpoint import Endpoint
 from tests.support.studies import verdict
 
@@ -34,10 +35,12 @@ def published(reference, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def workspace(tmp_path, monkeypatch):
+def workspace(tmp_path, tmp_path_factory, monkeypatch):
     """Every test works in an empty workspace of its own, so that none writes to the checkout's journal."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("LHC_WORKSPACE", raising=False)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))  # what this user has approved
+    monkeypatch.setattr(trust, "_granted", set())
     return tmp_path
 
 

@@ -1,6 +1,5 @@
 """The user's own code, named as `module:name`."""
 
-import os
 import re
 import sys
 import traceback
@@ -9,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from lhc_core._util import trust
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.hashing import digest, file_digest
 
@@ -20,6 +20,14 @@ class Plugin(NamedTuple):
 
     name: str
     base: Path  # the study's folder, searched before the installed packages
+
+    @property
+    def file(self) -> Path:
+        return self.base / f"{self.name.partition(':')[0].replace('.', '/')}.py"
+
+    @property
+    def use(self) -> trust.Use:
+        return trust.Use(f"run the code {self.name!r}", self.file)
 
     def load(self) -> Any:
         module, attribute = self.module(), self.name.partition(":")[2]
@@ -36,11 +44,9 @@ class Plugin(NamedTuple):
     def module(self) -> ModuleType:
         if not re.fullmatch(r"\w+(\.\w+)*:\w+", self.name):
             raise LhcError(f"{self.name!r} is not module:name", remedy="Write it like my_file:MyName, without .py.")
-        if os.environ.get("LHC_UNTRUSTED"):
-            problem = f"{self.name!r} names code to run, and comes from someone else's archive"
-            raise LhcError(problem, remedy="If you trust it, repeat with --trust.")
-        name = self.name.partition(":")[0]
-        file = self.base.joinpath(*name.split(".")).with_suffix(".py")
+        if trust.archive_of(self.base):
+            trust.require([self.use], "the archive")
+        name, file = self.name.partition(":")[0], self.file
         sys.path.insert(0, str(self.base))
         try:
             return _run_file(file) if file.is_file() else import_module(name)

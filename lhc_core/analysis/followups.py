@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lhc_core._util import workspace
+from lhc_core._util import trust, workspace
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import validate
 from lhc_core._util.workspace import StrPath
 from lhc_core.analysis.settings import WEIGHTS
 from lhc_core.store.run import Identity, Run
 from lhc_core.study import Endpoint, Study
-from lhc_core.study.judges import Function
+from lhc_core.study.reach import uses_of
 
 ONE_PROCESS, RESTARTED = "one-process", "restarted"
 _OF_THE_MODEL = (*WEIGHTS, "context_window", "price")
@@ -42,16 +42,18 @@ def control_study(
             field="study",
             remedy="Name a study that replays its prompts and has its judge.",
         )
-    if study is None and isinstance(known.judge, Function):  # a run can come from a stranger, who must not choose code
-        problem = "the run was scored by a function, and a run's record of one is never run"
-        raise LhcError(problem, field="study", remedy="Name the study's file.")
     settings = {**(control_arm(run, candidate, base, study=study) or {}), **(changes or {})}
     arm = validate(Endpoint, {key: value for key, value in settings.items() if value is not None}, "control_settings")
     name = f"{run.original_name(base)}-like-{run.original_name(candidate)}"
     if known.stopping:  # the control answers what the candidate did
         asked = list(run.responses.loc[run.responses["arm"] == candidate, "task"].unique())
         known = known.model_copy(update={"stopping": None, "tasks": asked, "limit": None})
-    return known.model_copy(update={"name": f"{known.name or 'control'}-{name}", "arms": {name: arm}})
+    control = known.model_copy(update={"name": f"{known.name or 'control'}-{name}", "arms": {name: arm}})
+    control._recorded = True  # even with the user's study, an arm that it lacks is taken from the run
+    if not trust.archive_of(Path.cwd()):
+        own = [*uses_of({"judge": changes}, known._base), *([] if known.is_shared else known.uses())]
+        trust.remember(use.key for use in own)
+    return control
 
 
 def restart_study(study: StrPath | Mapping[str, Any], arm: str | None = None) -> Study:
@@ -83,7 +85,8 @@ def _study_of(run: Run, arm: str, study: StrPath | None) -> Study | None:
     recorded = [session for session in sessions if run.original_name(arm) in session.get("study", {}).get("arms", ())]
     if not recorded:
         return None
-    known, root = Study.read(recorded[-1]["study"]), workspace.root()
+    known, root = Study.unvetted(dict(recorded[-1]["study"])), workspace.root()
+    known._recorded = True
 
     def files_from(base: Path) -> int:
         known._base = base

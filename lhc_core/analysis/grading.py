@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from os import PathLike
 from typing import Literal, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -54,7 +55,7 @@ def labels_for(run: Attempts, given: LabelSource = None) -> Labelled:
 
 def _is_stored(run: Run, given: object) -> bool:
     named = isinstance(given, str) and given in run.judges
-    return named or (isinstance(given, StrPath) and is_run_folder(user_path(given)))
+    return named or (isinstance(given, str | PathLike) and is_run_folder(user_path(given)))
 
 
 def _stored(run: Run, given: LabelSource) -> Labelled:

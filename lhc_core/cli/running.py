@@ -75,7 +75,7 @@ def batch(notebook: str, file: Path, pairs: Pairs) -> None:
 @click.argument("entry")
 @_parameter
 @click.option("--stored", is_flag=True, help="Run the entry's own copy of the notebook: code from whoever wrote it.")
-@click.option("--trust", is_flag=True, help="In an unpacked archive, allow your keys, plug-ins and outside paths.")
+@click.option("--trust", is_flag=True, help="In an unpacked archive, allow your keys and all that it names.")
 def repeat(entry: str, pairs: Pairs, stored: bool, trust: bool) -> None:
     """Execute ENTRY's notebook again with its parameters, and report what changed."""
     from lhc_core.journal import evidence, reruns

@@ -19,6 +19,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import open_bytes
 from lhc_core._util.hashing import file_digest
+from lhc_core._util.trust import MANIFEST
 from lhc_core.journal import evidence, privacy, report, summary, verification
 from lhc_core.journal.entry import own_files
 from lhc_core.store import entries, retractions
@@ -26,7 +27,6 @@ from lhc_core.store.entries import SEAL, EntryRecord, FileRecord
 from lhc_core.store.jsonl import Store, is_run_folder
 
 FORMAT_VERSION = 1
-MANIFEST = "lhc-archive.json"
 MAX_FILES, MAX_BYTES = 50_000, 4 * 2**30
 # An unpacked archive is a working directory, so it holds data and nothing that Python, git or Jupyter would run.
 DATA = (

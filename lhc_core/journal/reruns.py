@@ -9,6 +9,7 @@ from typing import Any
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import read_text, read_yaml
+from lhc_core._util.trust import TRUSTED, UNTRUSTED, Use, reading, require
 from lhc_core.importers.delimited import Table, as_number, find_header, read_table
 from lhc_core.importers.fields import folded
 from lhc_core.importers.totals import adds_up, named_like_total, named_total
@@ -21,7 +22,9 @@ from lhc_core.store.entries import SOURCE, EntryRecord
 
 MAX_SETS = 1000
 # Any variable can hold a key, so a stranger's study gets only those that Python needs.
-_HARMLESS = re.compile(r"PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?LD_LIBRARY_PATH|\w+_NUM_THREADS")
+_HARMLESS = re.compile(
+    r"PATH|HOME|XDG_STATE_HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?LD_LIBRARY_PATH|\w+_NUM_THREADS"
+)
 
 
 def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
@@ -109,7 +112,7 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
 
     An entry's own copy of the notebook is code from whoever wrote it, so that runs only when `stored` asks for it.
     In an unpacked archive, parameters and studies are a stranger's too, and they say what is read, what is imported
-    and where keys are sent. So without `trust` the kernel gets no key, no plug-in and no path out of the archive.
+    and where keys are sent. So without `trust` the kernel gets no key, and `_util.trust` rules on the rest.
     """
     record = entries.read_entry(folder)
     if record["kind"] != "notebook":
@@ -122,23 +125,22 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
     defaults = notebooks.tried(notebook, path.stem) if notebooks.has_defaults(notebook) else {}
     values = {**defaults, "note": "", **recorded, **overrides}
     environment = dict(os.environ)
-    if archive.is_unpacked() and not trust:
+    if trust:
+        environment[TRUSTED] = "1"
+    elif archive.is_unpacked():
         environment = {name: value for name, value in environment.items() if _HARMLESS.fullmatch(name)}
-        environment["LHC_UNTRUSTED"] = "1"
+        environment[UNTRUSTED] = "1"
         theirs = parameters.interpret({k: v for k, v in values.items() if k not in overrides}, known, path.stem)
-        if name := next((name for name, value in theirs.items() if _leaves_workspace(value)), None):
-            remedy = "Replace it with -p, or pass --trust."
-            raise LhcError("leads out of the archive", file=entries.label(folder), field=name, remedy=remedy)
+        require(_reads(theirs), entries.label(folder))
     links = [("repeats", folder)]
     return execution.run_notebook(path, values, name=record["name"], refers_to=links, environment=environment)
 
 
-def _leaves_workspace(value: Any) -> bool:
+def _reads(value: Any) -> list[Use]:
     if isinstance(value, dict | list):
-        return any(map(_leaves_workspace, value.values() if isinstance(value, dict) else value))
-    if not isinstance(value, str) or not parameters.could_be_path(value):
-        return False
-    return not evidence.absolute(value).is_relative_to(workspace.root())
+        return [use for inner in (value.values() if isinstance(value, dict) else value) for use in _reads(inner)]
+    is_path = isinstance(value, str) and parameters.could_be_path(value)
+    return reading(evidence.absolute(value), workspace.root()) if is_path else []
 
 
 def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:

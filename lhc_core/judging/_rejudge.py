@@ -20,7 +20,7 @@ from lhc_core.importers.suites import open_suite
 from lhc_core.judging.rubric import ModelJudge
 from lhc_core.judging.rules import RULES
 from lhc_core.judging.stage import Answer, Judging, judge_for, name_judge, read_judge, resumed
-from lhc_core.runner import host, run_sync
+from lhc_core.runner import run_sync
 from lhc_core.runner.progress import bar
 from lhc_core.runner.spending import announce
 from lhc_core.store.folder import (
@@ -80,7 +80,7 @@ def rejudge(
     run = run if isinstance(run, Run) else load_responses(run)
     if suite is not None and not set(run.responses["task"]) <= run.tasks.keys():
         run = load_responses(run, suite=suite)  # which warns of tasks that differ from the recorded prompts
-    grader = judge_for(read_judge(_recorded_judge(run) if judge is None else judge), Path.cwd())
+    grader = judge_for(read_judge(_recorded_judge(run) if judge is None else judge, recorded=judge is None), Path.cwd())
     tasks = _tasks(run, suite, checks)
     grader = resumed(grader, _known(run))
     answers = _answers(run, plain(sample), options.seed)
@@ -160,15 +160,6 @@ def _recorded_judge(run: Run) -> object:
     )
     if not (judge == RULES or isinstance(judge, Mapping)) or any(other != judge for other in others):
         raise LhcError("the run does not record one judge to ask again", field="judge", remedy=HOW_TO_NAME)
-    if isinstance(judge, Mapping) and "function" in judge:  # a run can come from a stranger, who must not choose code
-        remedy = f"To run it, name it yourself: judge={dict(judge)!r}."
-        raise LhcError("is a function, and a run's record of one is never run", field="judge", remedy=remedy)
-    if isinstance(judge, Mapping) and "api_key_env" in judge and host() not in set(run.responses["host"]):
-        raise LhcError(  # a run can come from a stranger, who must not choose where a key goes
-            f"this run is from elsewhere; its judge would send {judge['api_key_env']!r} to {judge['base_url']!r}",
-            field="judge",
-            remedy=f"If that is what you want, name the judge yourself. {HOW_TO_NAME}",
-        )
     if re.search(r'#[0-9a-f]{8}"', json.dumps(judge)):  # as `workspace.portable` leaves one
         problem = "its settings held an absolute path, which a run does not store"
         raise LhcError(problem, field="judge", remedy=HOW_TO_NAME)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from lhc_core._util import trust
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel, validate
 from lhc_core._util.hashing import derive_seed, digest
@@ -24,7 +25,8 @@ from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 from lhc_core.study.endpoints import JUDGE
 from lhc_core.study.judges import Function, JudgeSpec, Prompted
-from lhc_core.study.studies import locate, plain
+from lhc_core.study.reach import uses_of
+from lhc_core.study.studies import locate, named_by_user, plain
 from lhc_core.tasks.schema import Task
 
 _SETTLING = ("status", "criteria", "revision", "correctness", "meta_awareness")
@@ -69,9 +71,12 @@ class _Argument(UserModel):
     judge: JudgeSpec
 
 
-def read_judge(given: object) -> JudgeSpec:
-    """A function's `judge` argument, as a study would hold it."""
-    return locate(validate(_Argument, {JUDGE: plain(given)}, None).judge, Path.cwd())  # type: ignore[type-var]
+def read_judge(given: object, *, recorded: bool = False) -> JudgeSpec:
+    """A function's `judge` argument, as a study would hold it. `recorded` says that it was taken from a run."""
+    argument, here = validate(_Argument, {JUDGE: plain(given)}, None), Path.cwd()
+    if recorded or trust.archive_of(here):
+        trust.require(uses_of(argument.model_dump(), here), "the run's judge", named=named_by_user)
+    return locate(argument.judge, here)  # type: ignore[type-var]
 
 
 def name_judge(identity: Identity, *known: Mapping[str, Identity]) -> str:

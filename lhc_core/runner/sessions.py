@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any, ClassVar
 
+from lhc_core._util import trust
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import root, shown
 from lhc_core.runner.admission import Admission, machines
@@ -46,6 +47,8 @@ class Session(Admission[J], ABC):
         return record
 
     def run(self) -> None:
+        if not self.work.study.is_shared:
+            trust.remember(use.key for use in self.work.study.uses())
         if self.work.study.budget:
             for record in self.writer.read(self.table):
                 self.meter.add(record["arm"], self.spent(record))

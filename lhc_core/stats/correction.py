@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from lhc_core.stats.clusters import cluster_values, clustered_mean
 from lhc_core.stats.intervals import Bounds, Floats, Interval, mean_interval
@@ -46,12 +47,19 @@ class Correction:
     drift: float  # see SKEWED
 
     def interval(self, clusters: pd.Series, *, bounds: Bounds, level: float, **options: object) -> Interval:
-        """No narrower than the labelled clusters alone allow: a few labels that all agree do not prove a judge."""
+        """A few labels that all agree do not prove a judge.
+
+        So the interval allows for one more disagreement in each direction than was seen, as Agresti and Coull's does,
+        and is no narrower than the labelled clusters alone allow. Neither matters once every response is labelled.
+        """
         found = clustered_mean(self.values, clusters, bounds=bounds, level=level, **options)
-        errors = mean_interval(self.errors, bounds=bounds, level=level)
-        down, up = np.abs(np.array(errors[1:3]) - errors.estimate) * math.sqrt(max(1 - self.share, 0))
-        ends = [found.estimate, min(found.low, found.estimate - down), max(found.high, found.estimate + up)]
-        return Interval(*np.clip(ends, *bounds).tolist(), found.n)  # type: ignore[call-arg]
+        errors, unlabelled = mean_interval(self.errors, bounds=bounds, level=level), math.sqrt(max(1 - self.share, 0))
+        step = bounds[1] if bounds[1] <= 1 else bounds[1] / 2  # what one disagreement is worth
+        unseen = ndtri((1 + level) / 2) * math.sqrt(2) * step / (self.labels / 2) * unlabelled
+        own, least = (np.abs(np.array(each[1:3]) - each.estimate) for each in (found, errors))
+        down, up = np.maximum(np.hypot(own, unseen), least * unlabelled)
+        estimate, low, high = np.clip(found.estimate + np.array([0, -down, up]), *bounds).tolist()
+        return Interval(estimate, low, high, found.n)
 
 
 def correct(tasks: pd.DataFrame, a: Sample, b: Sample, *, responses: int) -> Correction | None:

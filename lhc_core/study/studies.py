@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -20,11 +20,13 @@ from pydantic import (
     model_validator,
 )
 
+from lhc_core._util import trust
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
 from lhc_core._util.workspace import StrPath, portable, root, shown, user_path
 from lhc_core.study.endpoints import JUDGE, Amount, Baseline, Count, Endpoint
 from lhc_core.study.judges import Function, JudgeSpec
+from lhc_core.study.reach import uses_of
 from lhc_core.tasks.gaps import FILLER, GAP_MODES, INTERFERENCE, UNSIZED
 from lhc_core.tasks.generating import Generated
 
@@ -70,6 +72,7 @@ class BaseStudy(UserModel):
 
     _file: Path | None = PrivateAttr(None)
     _base: Path = PrivateAttr(default_factory=Path.cwd)
+    _recorded: bool = PrivateAttr(False)  # whether any of it comes from a run
 
     @model_validator(mode="after")
     def _no_arm_is_the_judge(self) -> Self:
@@ -119,11 +122,26 @@ class BaseStudy(UserModel):
         except LhcError as error:
             raise self.error(error) from error.__cause__
 
+    def uses(self) -> list[trust.Use]:
+        return list(uses_of(self.model_dump(), self._base))
+
+    @property
+    def is_shared(self) -> bool:
+        return self._recorded or trust.archive_of(self._base) is not None
+
+    def vetted(self) -> Self:
+        """Itself, unless it comes from a run or an archive and reaches for what the user has not allowed."""
+        if self.is_shared:
+            trust.require(self.uses(), "the run's study" if self._recorded else self.label, named=named_by_user)
+        return self
+
     @classmethod
     def read(cls, source: "StrPath | Mapping[str, Any] | Self") -> Self:
         """A study from a YAML file or a dict."""
-        if isinstance(source, cls):
-            return source
+        return (source if isinstance(source, cls) else cls.unvetted(source)).vetted()
+
+    @classmethod
+    def unvetted(cls, source: Any) -> Self:
         if isinstance(source, Mapping):
             return validate(cls, plain(source), "study")
         if not isinstance(source, str | PathLike):
@@ -347,3 +365,12 @@ class AgentStudy(BaseStudy):
     def record(self) -> dict[str, Any]:
         """Where the study gives no levels, each family has its own."""
         return {key: v for key, v in super().record().items() if key != "levels" or key in self.model_fields_set}
+
+
+def named_by_user() -> Iterator[trust.Use]:
+    """By the studies in the workspace's root and in tasks/studies."""
+    for file in (file for folder in (root(), root() / "tasks/studies") for file in folder.glob("*.y*ml")):
+        for kind in (Study, AgentStudy):
+            with suppress(LhcError):  # any other YAML file may lie there
+                if not (study := kind.unvetted(file)).is_shared:
+                    yield from study.uses()

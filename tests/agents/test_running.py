@@ -221,9 +221,9 @@ def test_a_study_from_someone_elses_archive_runs_no_code_of_theirs(endpoint, mon
     monkeypatch.setenv("LHC_UNTRUSTED", "1")
     Path("theirs.py").write_text("open('ran', 'w').close()")
     for keys in ({"environments": "theirs:Thing"}, {"arm": {"agent": "theirs:run"}}):
-        with pytest.raises(lhc.LhcError, match="--trust"):
+        with pytest.raises(lhc.LhcError, match="lhc approve"):
             horizon(agent_study(endpoint, **keys))
-    assert not Path("ran").exists() and len(horizon(agent_study(endpoint))) == 1
+    assert not Path("ran").exists()
 
 
 def test_an_agent_that_swallows_errors_cannot_turn_an_outage_into_a_failure(endpoint):

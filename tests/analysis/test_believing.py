@@ -87,7 +87,9 @@ def test_the_correction_is_prediction_powered_inference_paired_over_tasks():
     v = every - sample
     values = u + np.clip(-u.cov(v) / v.var(), 0, 1) * v
     result = accuracy(run, labels=labels)
-    assert result.corrected[:3] == pytest.approx(mean_interval(values.to_numpy(), bounds=(-1, 1))[:3])
+    plain = mean_interval(values.to_numpy(), bounds=(-1, 1))
+    assert plain.low - 0.015 < result.low < plain.low and plain.high < result.high < plain.high + 0.015
+    assert accuracy(run, labels=truth).delta == pytest.approx(truth.pivot_table(**by_task).eval("tuned - base").mean())
     assert (result.delta, result.uncorrected.estimate) == pytest.approx((values.mean(), every.mean()))
     assert result.mean_a - result.mean_b == pytest.approx(result.delta)
 

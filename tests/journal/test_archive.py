@@ -112,7 +112,7 @@ def test_a_strangers_parameters_cannot_reach_out_of_the_archive(runs):
     lhc("pack", entry.folder, "-o", "result.zip")
     lhc("unpack", "result.zip")
     result = lhc("repeat", Path("result", *entry.folder.parts[-3:]))
-    assert result.exit_code == 1 and "runs: leads out of the archive" in result.output
+    assert result.exit_code == 1 and "would read '../private.csv'" in result.output
 
 
 def link():

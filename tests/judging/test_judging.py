@@ -167,7 +167,7 @@ def test_a_run_from_elsewhere_does_not_choose_where_a_key_goes(endpoint, judge, 
     monkeypatch.setenv("MY_KEY", "sk-very-secret")
     run = lhc.sweep(make_study(endpoint, judge=judge.arm(api_key_env="MY_KEY")), out="out")
     monkeypatch.setattr("socket.gethostname", lambda: "another-machine")
-    with pytest.raises(lhc.LhcError, match="would send 'MY_KEY'"):
+    with pytest.raises(lhc.LhcError, match="would send the key in 'MY_KEY'"):
         lhc.rejudge(run, sample=1)
     assert len(judge.requests) == 6
 

@@ -24,7 +24,7 @@ CORRECTED = [
     r"break_levels\[\d+]\.earliest",  # fewer than 6 clusters rule out no level
     r"(label_agreement\.kappa|judge_agreement)\[\d+]\.(low|high)",  # responses that are alike count as fewer
     r"decide\.gates\[3]\.(value|detail)",  # the harm check is corrected for the number of gaps
-    r"(the length of )?(compare|beats_all|ranks)\S*(verdict|beats|beats_all|_rank)",  # the rules judge's guesses need labels
+    r"(the length of )?(compare|beats_all|ranks)\S*(verdict|beats|beats_all|_rank)",  # guesses need labels
 ]
 
 

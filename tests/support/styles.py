@@ -54,15 +54,15 @@ def loaded(table):
 
 def judged(table, pair, *, by_rules):
     """A run of these two arms, scored by the rules or with their true labels."""
-    run = loaded(table[table["arm"].isin(pair)].assign(judge="labels"))
+    own = table[table["arm"].isin(pair)]
+    run = loaded(own.assign(correctness=None, meta_awareness=None) if by_rules else own.assign(judge="labels"))
     return lhc.rejudge(run, "rules", suite=bundled("tasks/coherence"), progress=False) if by_rules else run
 
 
-def bought(run, pair):
+def bought(run, pair, score=None):
     """The ways in which the first arm is called better, or ships citably."""
     roles = dict(zip(("candidate", "base"), pair, strict=True))
     verdicts = {plan: lhc.decide(run, plan, roles=roles, audits=CLEAN_AUDIT) for plan in ("accuracy", "two-arm")}
-    better = [
-        metric for metric in ("score", "correctness") if lhc.compare(run, *pair, metric=metric).verdict == "better"
-    ]
+    compared = [score or lhc.compare(run, *pair), verdicts["accuracy"].comparison]
+    better = [result.metric for result in compared if result.verdict == "better"]
     return better + [plan for plan, verdict in verdicts.items() if verdict.action == "ship" and verdict.citable]
