@@ -1,53 +1,81 @@
-"""Runs every family's oracle over a grid of levels and seeds, and measures how often the break level's range holds.
+"""Checks every family over a grid of levels and seeds, and measures how often the break's range and the fit hold.
 
-Usage: python benchmarks/environments.py [SEEDS]
+Usage: python -m benchmarks.environments [oracles|flaws|ranges|fits] [SEEDS]
 """
 
+import math
 import sys
 import time
 
 import numpy as np
 import pandas as pd
 
-from lhc_core.agents.environment import run_oracle
-from lhc_core.agents.environments import BUILT_IN
-from lhc_core.analysis.horizon import break_level, break_levels
+from lhc_core.agents.environments import FAMILIES
+from lhc_core.analysis.horizon import break_level, break_levels, fitted_horizons
+from tests.support.environments import PREDICTED, clerk_succeeds, faults
 
-LEVELS = (0, 1, 2, 3, 4, 8, 12)
 CURVES = ((0.9, 0.6, 0.4, 0.2, 0.1), (0.8, 0.42, 0.38, 0.3, 0.2), (0.8, 0.41, 0.41, 0.41, 0.41))
 STUDIES = 200
 
 
 def oracles(seeds: int) -> None:
-    for family in (family for group in BUILT_IN.values() for family in group):
-        began, steps = time.perf_counter(), 0
-        for level in LEVELS:
+    """The oracle passes in its recorded steps; doing nothing, leaving a step out, and one call for all do not."""
+    for name, family in FAMILIES.items():
+        began, levels = time.perf_counter(), (0, *family.levels) if family.levels else (0, 1, 2, 3, 4, 8)
+        for level in levels:
             for seed in range(seeds):
-                with family(level, seed) as world:
-                    taken = len(run_oracle(world))
-                    if taken != world.oracle_steps or not world.check().success:
-                        sys.exit(f"The oracle of {family.domain}/{family.family} fails at level {level}, seed {seed}.")
-                steps += taken
-        each = 1000 * (time.perf_counter() - began) / steps
-        print(f"{family.domain}/{family.family}: {len(LEVELS) * seeds} tasks pass, {each:.1f} ms a step")
+                if found := faults(family, level, seed):
+                    sys.exit(f"{name}, level {level}, seed {seed}: {'; '.join(found)}.")
+        print(f"{name}: {len(levels) * seeds} tasks pass, in {time.perf_counter() - began:.1f} s", flush=True)
 
 
-def coverage(rates: tuple[float, ...], tasks: int) -> float:
+def flaws(seeds: int) -> None:
+    """The share of tasks that each flawed oracle solves, just below its predicted break and at it."""
+    for name, flaw, level in PREDICTED:
+        wins = [
+            sum(clerk_succeeds(FAMILIES[name](s, seed), **flaw) for seed in range(seeds)) for s in (level - 1, level)
+        ]
+        print(f"{name} {flaw}: of {seeds}, {wins[0]} at level {level - 1} and {wins[1]} at level {level}")
+
+
+def _study(rng: np.random.Generator, rates: dict[int, float], tasks: int, trials: int = 1) -> pd.DataFrame:
+    grid = pd.MultiIndex.from_product([range(tasks), rates], names=["task", "level"]).to_frame(index=False)
+    success = rng.binomial(trials, grid["level"].map(rates)) / trials
+    return grid.assign(arm="a", domain="d", success=success, oracle_steps=5 * (grid["level"] + 1))
+
+
+def ranges(_: int) -> None:
     """The share of simulated studies, of one trial a task, whose range holds the true break."""
-    rng, truth, held = np.random.default_rng(0), break_level(dict(enumerate(rates))), 0
-    grid = pd.MultiIndex.from_product([range(tasks), range(len(rates))], names=["task", "level"]).to_frame(index=False)
-    for _ in range(STUDIES):
-        success = rng.random(len(grid)) < np.array(rates)[grid["level"]]
-        found = break_levels(grid.assign(arm="a", domain="d", success=success)).iloc[0]
-        open_ended = pd.isna(found["latest"])
-        if truth is None:
-            held += open_ended
-        elif pd.notna(found["earliest"]):
-            held += found["earliest"] <= truth and (open_ended or truth <= found["latest"])
-    return held / STUDIES
+    for curve in CURVES:
+        for tasks in (6, 12, 48):
+            rng, truth, held = np.random.default_rng(0), break_level(dict(enumerate(curve))), 0
+            for _ in range(STUDIES):
+                found = break_levels(_study(rng, dict(enumerate(curve)), tasks)).iloc[0]
+                open_ended = pd.isna(found["latest"])
+                if truth is None:
+                    held += open_ended
+                elif pd.notna(found["earliest"]):
+                    held += found["earliest"] <= truth and (open_ended or truth <= found["latest"])
+            print(f"{curve}, {tasks} tasks: {held / STUDIES:.1%}")
+
+
+def fits(_: int) -> None:
+    """For an agent with one error rate a step, whose curve is not the fitted one: 12 tasks, then the advised number."""
+    for levels, slip in (((0, 1, 2, 3, 4), 0.05), ((1, 2, 4, 8, 16, 32), 0.015)):
+        rng, truth, tasks = np.random.default_rng(0), math.log(0.5) / math.log(1 - slip), 12
+        rates = {level: (1 - slip) ** (5 * (level + 1)) for level in levels}
+        for _ in range(2):
+            rows = pd.concat([_study(rng, rates, tasks, 3).assign(arm=str(n)) for n in range(STUDIES)])
+            found = fitted_horizons(rows).dropna(subset="estimate")
+            held, width = (found["low"] <= truth) & (truth <= found["high"]), np.sqrt(found["high"] / found["low"]) - 1
+            print(
+                f"levels {levels}, {tasks} tasks: {len(found)} of {STUDIES} fitted, {held.mean():.1%} hold {truth:.1f}; "
+                f"median {found['estimate'].median():.1f} ±{width.median():.0%}"
+            )
+            tasks = int(found["tasks_needed"].fillna(tasks).median())
 
 
 if __name__ == "__main__":
-    oracles(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
-    for curve in CURVES:
-        print(curve, *(f"{tasks} tasks: {coverage(curve, tasks):.1%}" for tasks in (6, 12, 48)), sep="  ")
+    parts = {part.__name__: part for part in (oracles, flaws, ranges, fits)}
+    for name in sys.argv[1:2] or parts:
+        parts[name](int(sys.argv[2]) if len(sys.argv) > 2 else 10)

@@ -16,6 +16,7 @@ from .analysis.flip_report import judge_checks as judge_checks
 from .analysis.flips import flips as flips
 from .analysis.gates.verdicts import decide as decide
 from .analysis.horizon import break_levels as break_levels
+from .analysis.horizon import fitted_horizons as fitted_horizons
 from .analysis.horizon import horizon_leaderboard as horizon_leaderboard
 from .analysis.horizon import success_by_level as success_by_level
 from .analysis.horizon_report import horizon_report as horizon_report

@@ -13,10 +13,12 @@ from lhc_core._util.errors import LhcError
 from lhc_core.analysis.audit.checks import confounds
 from lhc_core.analysis.reliability.rates import Data, Part, each_gap, outcomes_of, share_interval, weighted_sum
 from lhc_core.stats.intervals import TOLERANCE, Interval
+from lhc_core.stats.logistic import fit_curve
 from lhc_core.stats.verdict import CLAIMS, Outcome, verdict
 from lhc_core.store.attempts import Attempts
 
 ALPHA = 0.05
+PRECISION = 0.2  # of a fitted horizon: the relative half-width that `tasks_needed` is for
 _CELL = ["arm", "domain", "level"]
 _NOTHING = Interval(math.nan, math.nan, math.nan, 0)
 
@@ -42,6 +44,15 @@ def break_levels(episodes: Data) -> pd.DataFrame:
     which the true curve could break. `latest` is missing when it might not break at any level that was run.
     """
     return each_gap(_rows(episodes), _breaks)
+
+
+def fitted_horizons(episodes: Data) -> pd.DataFrame:
+    """A row for each arm and domain: the actions at which success is 50%, fitted to all levels as `time_horizon` does.
+
+    `tasks_needed` is about how many tasks a level would bring the interval within 20% either way; it is missing if the
+    `tasks` that were run already do. Where no fit is sound, the figures are NaN and `reason` says why.
+    """
+    return each_gap(_rows(episodes), _fits)
 
 
 def horizon_leaderboard(episodes: Data) -> pd.DataFrame:
@@ -100,6 +111,22 @@ def _breaks(rows: pd.DataFrame) -> pd.DataFrame:
             | _break(curve)
         )
     return pd.DataFrame(records).astype(dict.fromkeys(["break_level", "earliest", "latest"], "Int64"))
+
+
+def _fits(rows: pd.DataFrame) -> pd.DataFrame:
+    rows, records = rows.assign(length=rows["oracle_steps"].fillna(rows["h_star"])), []
+    for key, group in rows.groupby(["arm", "domain"]):
+        tasks = group.groupby(["cluster", "base_task", "level"], as_index=False)[["length", "success"]].mean()
+        found, _, reason = fit_curve(tasks["length"], tasks["success"], tasks["cluster"]).horizon()
+        if tasks["length"].isna().any():
+            found, reason = _NOTHING, "not every task has h_star or oracle_steps"
+        count = tasks.dropna(subset="success")["base_task"].nunique()
+        # The width, in log length, falls with the root of the number of tasks.
+        factor = (math.log(found.high / found.low) / 2 / math.log1p(PRECISION)) ** 2 if found.low > 0 else math.nan
+        needed = math.ceil(count * factor) if 1 < factor < math.inf else None
+        records.append((*key, *found[:3], count, needed, reason))
+    columns = ["arm", "domain", "estimate", "low", "high", "tasks", "tasks_needed", "reason"]
+    return pd.DataFrame(records, columns=columns).astype({"tasks_needed": "Int64"})
 
 
 def _leaderboard(rows: pd.DataFrame) -> pd.DataFrame:

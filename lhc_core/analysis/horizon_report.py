@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 import pandas as pd
 
-from lhc_core._util.text import counted
+from lhc_core._util.text import counted, listed
 from lhc_core.analysis import words
 from lhc_core.analysis.findings import Finding, as_frame, from_frame
-from lhc_core.analysis.horizon import break_levels, horizon_leaderboard, success_by_level
+from lhc_core.analysis.horizon import PRECISION, break_levels, fitted_horizons, horizon_leaderboard, success_by_level
 from lhc_core.analysis.reliability.lengths import audit_episodes
 from lhc_core.analysis.result import Card, Result, records
+from lhc_core.analysis.time_horizons import amount
 from lhc_core.stats.intervals import Interval
 from lhc_core.stats.verdict import FEWEST
 from lhc_core.store.episodes import Episodes
@@ -24,6 +26,7 @@ _LIMITS = {
     "time_limit": "limits.seconds",
     "context_limit": "the model's window",
 }
+_PARTLY = "some tasks dropped from the study"
 _EVENTS = {
     "cut_replies": "a reply was cut off at max_tokens",
     "overflowed": "some of the conversation did not fit the model's window",
@@ -33,7 +36,10 @@ _EVENTS = {
 
 @dataclass(eq=False, repr=False)
 class HorizonReport(Result):
-    """`table` is the leaderboard. `breaks` has a row for each arm and domain, and `levels` for each level too."""
+    """`table` is the leaderboard. `answer`, `breaks` and `fits` have a row for each arm and domain.
+
+    `answer` is the other two in words, and `levels` has a row for each level too.
+    """
 
     episodes: Episodes
     levels: pd.DataFrame
@@ -45,6 +51,36 @@ class HorizonReport(Result):
     @cached_property
     def breaks(self) -> pd.DataFrame:
         return break_levels(self.episodes)
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        return fitted_horizons(self.episodes)
+
+    @cached_property
+    def answer(self) -> pd.DataFrame:
+        keys = [key for key in ("arm", "gap", "domain") if key in self.breaks]
+        ends = self.levels.dropna(subset="success").groupby(keys)["success"].agg(["first", "last"]).reset_index()
+        rows = self.breaks.drop(columns=["low", "high"]).merge(self.fits, on=keys).merge(ends, on=keys, how="left")
+        told = rows.to_dict("records")
+        spans = [f"{words.percent(r['first'])} → {words.percent(r['last'])}" if r["tasks"] else None for r in told]
+        table = rows[keys].assign(success=spans, break_level=list(map(_placed, told)), horizon=list(map(_fitted, told)))
+        table.insert(1, "model", rows["arm"].map(models(self.episodes)))
+        marks = _dropped(self.episodes)
+        return table.assign(
+            tasks=rows["tasks"],
+            tasks_needed=rows["tasks_needed"],
+            note=[marks.get((r["arm"], r["domain"]), "") for r in told],
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Why a horizon is not given, and what would narrow one that is."""
+        unfit = self.fits[self.fits["reason"] != ""]
+        cells = (unfit["arm"] + " in " + unfit["domain"]).groupby(unfit["reason"], sort=False)
+        lines = [f"No 50% horizon for {listed(own)}: {reason}." for reason, own in cells]
+        if pd.notna(needed := self.fits["tasks_needed"].max()):
+            lines.append(f"About {needed:,} tasks a level would narrow each fitted horizon to ±{PRECISION:.0%}.")
+        return lines
 
     @cached_property
     def families(self) -> pd.DataFrame:
@@ -60,7 +96,11 @@ class HorizonReport(Result):
 
     @cached_property
     def sentence(self) -> str:
-        return answer(self.episodes, self.breaks)
+        fitted = [
+            f"{row['arm']} succeeds half of the time in {row['domain']} at {_fitted(row, ' actions', '95% interval ')}."
+            for row in self.fits[self.fits["reason"] == ""].to_dict("records")
+        ]
+        return "\n".join(filter(None, [answer(self.episodes, self.breaks), " ".join([*fitted, *self.notes])]))
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -70,9 +110,14 @@ class HorizonReport(Result):
 
     @cached_property
     def card(self) -> Card:
-        """About the arm that leads the table."""
-        best = self.table.iloc[0]
-        arm, own = best["arm"], self.breaks[self.breaks["arm"] == best["arm"]]
+        """About the arm that leads the table, in its domains; but not one that the study has dropped."""
+        marks = _dropped(self.episodes)
+        current = [
+            marks.get(key, _PARTLY) == _PARTLY for key in zip(self.breaks["arm"], self.breaks["domain"], strict=True)
+        ]
+        breaks = self.breaks[current] if any(current) else self.breaks
+        best = self.table[self.table["arm"].isin(breaks["arm"])].iloc[0]
+        arm, own = best["arm"], breaks[breaks["arm"] == best["arm"]]
         broken, defined = own[own["status"] == "break"], own[own["status"] != "undefined"]
         step = "Find out why it fails: give the results folder to the failure_attribution notebook."
         if len(broken):
@@ -96,7 +141,7 @@ class HorizonReport(Result):
         return Card.of(headline, as_frame(worst), step, interval=found, label=label, percent=True, zero=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "break levels": records(self.breaks)}
+        return {**super().to_dict(), "break levels": records(self.breaks), "horizons": records(self.fits)}
 
 
 def horizon_report(episodes: Episodes) -> HorizonReport:
@@ -116,16 +161,63 @@ def _unsure(arm: str, breaks: pd.DataFrame) -> Iterator[Finding]:
             yield Finding("break_range", "warning", (arm,), f"In {row['domain']}: {row['finding']}.", "")
 
 
+def _placed(row: dict[Any, Any]) -> str:
+    if row["status"] != "break":
+        return "undefined" if row["status"] == "undefined" else "none" + " observed" * bool(pd.notna(row["earliest"]))
+    span = f"{row['earliest']} to {row['latest']}" if pd.notna(row["latest"]) else f"{row['earliest']} or later"
+    return f"{row['break_level']}" + (
+        f" ({span})" if pd.isna(row["latest"]) or row["earliest"] != row["latest"] else ""
+    )
+
+
+def _fitted(row: dict[Any, Any], unit: str = "", opening: str = "") -> str | None:
+    estimate, low, high = (amount(row[name]) for name in ("estimate", "low", "high"))
+    return None if row["reason"] else f"{estimate}{unit} ({opening}{low} to {high})"
+
+
+def models(episodes: Episodes) -> dict[str, str]:
+    """Each arm's model, with its adapter, where that is recorded."""
+    sessions = [session for source in episodes.sources for session in source.sessions]
+    specs = {arm: spec for session in sessions for arm, spec in session.get("study", {}).get("arms", {}).items()}
+    found = {}
+    for arm, names in episodes.outcomes.groupby("arm")["model"]:
+        identity = episodes.identities[str(arm)]
+        if model := identity.get("model") or " or ".join(map(str, names.dropna().unique())):
+            folder = PurePosixPath(specs.get(arm, {}).get("adapter") or "").name
+            found[str(arm)] = (
+                f"{model} with {f'the adapter {folder}' if folder else 'an adapter'}"
+                if identity.get("adapter")
+                else model
+            )
+    return found
+
+
+def _dropped(episodes: Episodes) -> dict[tuple[str, str], str]:
+    """By arm and domain, what a run's folder holds that its study, as last run, no longer asks for."""
+    marks = {}
+    for source in episodes.sources:
+        rows = episodes.outcomes[episodes.outcomes["source"] == source.label].fillna({"domain": "all"})
+        for plan in [session["planned"] for session in source.sessions if "planned" in session][-1:]:
+            for (arm, domain), tasks in rows.groupby(["arm", "domain"])["task"]:
+                if episodes.original_names.get(arm, arm) not in plan["arms"]:
+                    marks[arm, domain] = "arm dropped from the study"
+                elif not (planned := tasks.isin(plan["tasks"])).all():
+                    marks[arm, domain] = _PARTLY if planned.any() else "environment dropped from the study"
+    return marks
+
+
 def answer(episodes: Episodes, breaks: pd.DataFrame) -> str:
     """For each arm, where it breaks in each domain."""
-    lines = episodes.retraction_lines()
+    lines, named, marks = episodes.retraction_lines(), models(episodes), _dropped(episodes)
     for arm, rows in breaks.groupby("arm", sort=False):
         success = episodes.outcomes.loc[episodes.outcomes["arm"] == arm, "success"].dropna()
+        rows = rows.assign(domain=[f"{d} ({marks[arm, d]})" if (arm, d) in marks else d for d in rows["domain"]])
+        who = f"{arm} ({named[arm]})" if arm in named else arm
         findings = [
             f"In {', '.join(same['domain'])}: {'the break level is ' if status == 'undefined' else ''}{finding}."
             for (status, finding), same in rows.groupby(["status", "finding"], sort=False)
         ]
-        lines.append(" ".join([f"{arm} succeeded in {success.sum():,} of {len(success):,} episodes.", *findings]))
+        lines.append(" ".join([f"{who} succeeded in {success.sum():,} of {len(success):,} episodes.", *findings]))
     return "\n".join(lines)
 
 
@@ -137,6 +229,11 @@ def _confounds(episodes: Episodes) -> Iterator[Finding]:
     """What, other than the horizon, may have shaped these curves."""
     columns = ["arm", "domain", "level", "task", "success", "stop_reason", "actions", *_EVENTS]
     scored = episodes.outcomes[episodes.outcomes["status"] == "ok"].reindex(columns=columns)
+    if marks := _dropped(episodes):
+        what = listed([f"{arm} in {domain}" for arm, domain in marks])
+        evidence = f"The folder holds episodes that its study no longer asks for ({what}), and the figures count them."
+        remedy = "To leave them out, use `episodes.where`, or run into a new folder."
+        yield Finding("dropped_from_study", "warning", tuple(dict.fromkeys(arm for arm, _ in marks)), evidence, remedy)
     for arm, rows in scored.groupby("arm"):
         failed, arms = rows[~rows["success"].astype(bool)], (str(arm),)
         of = f"of the {len(failed):,} failures of {arm}"

@@ -11,7 +11,7 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.text import counted
 from lhc_core.analysis.findings import Finding, arms_of, as_frame, from_frame
 from lhc_core.analysis.missing import Missing
-from lhc_core.analysis.reliability.lengths import LENGTHS, audit_episodes, bucketed
+from lhc_core.analysis.reliability.lengths import LENGTHS, audit_episodes, bucketed, own_length
 from lhc_core.analysis.reliability.rates import (
     Data,
     MissingInput,
@@ -124,7 +124,8 @@ def time_horizon(episodes: Data, *, length: str | None = None, cluster: str | No
     """The task length at which each arm succeeds 50% and 80% of the time, in the length's unit, with 95% intervals.
 
     It fits logit(success) to log length, with every task weighing the same (METR; Kwa et al., arXiv:2503.14499).
-    `length` is a column of numbers: by default minutes, h_star, oracle_steps or gold_actions. `cluster` is the column
+    `length` is a column of numbers: by default a `horizon` run's actions, else minutes, h_star or gold_actions.
+    `cluster` is the column
     whose values are independent of each other: by default cluster, base_task, family, or else the task.
 
     >>> lhc.time_horizon(lhc.load_episodes("results/example-agent")).table[["arm", "estimate", "reason"]]
@@ -133,7 +134,8 @@ def time_horizon(episodes: Data, *, length: str | None = None, cluster: str | No
     held = [name for name in outcomes if outcomes[name].notna().any()]
     if cluster not in (None, "task", *held):
         raise LhcError(f"no episode has {cluster!r}", field="cluster", remedy=suggest(cluster, held))
-    column = length or getattr(episodes, "length", None) or next((name for name in _AMOUNTS if name in held), None)
+    column = length or getattr(episodes, "length", None) or own_length(outcomes)
+    column = column or next((name for name in _AMOUNTS if name in held), None)
     lack = "A time horizon needs each task's length as a number: add the field minutes, or name a column with length=."
     try:
         rows = bucketed(outcomes, column).outcomes if column else None

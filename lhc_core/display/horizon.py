@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,12 +10,48 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lhc_core._util.text import listed, printable
+from lhc_core.analysis.horizon import PRECISION
 from lhc_core.analysis.horizon_report import HorizonReport, horizon_report
-from lhc_core.display import looks, show, style
+from lhc_core.display import looks, show, style, tables
 from lhc_core.display.reliability import by_series, curves, estimates, shifts
+from lhc_core.display.templating import joined, part
 from lhc_core.store.episodes import Episodes
 
 _METRICS = {"success": "Success", "gds": "Share of subtasks done"}
+_ANSWER = {
+    "success": "Success, lowest → highest level",
+    "break_level": "Break level (95% range)",
+    "horizon": "50% horizon, actions (95%)",
+    "tasks": "Tasks a level",
+    "tasks_needed": f"For ±{PRECISION:.0%}",
+}
+
+
+def _answer(report: HorizonReport) -> dict[str, Any]:
+    """How the answer's table looks. Models' names are long, so they are in its caption."""
+    table = report.answer
+    arms = table.fillna({"model": "not recorded"}).groupby("model", sort=False)["arm"].unique()
+    caption = " ".join(f"Model of {listed(list(names), most=len(names))}: {model}." for model, names in arms.items())
+    blank = [name for name in ("tasks_needed", "note") if not table[name].dropna().astype(bool).any()]
+    return {"caption": caption, "headings": _ANSWER, "hide": ["model", *blank]}
+
+
+@looks.view.register
+def _view(report: HorizonReport) -> Any:
+    card = looks.card(report, ("Leaderboard", tables.table(report.table)))
+    return joined(card, tables.table(report.answer, **_answer(report)), *(part("quiet", line) for line in report.notes))
+
+
+@looks.text.register
+def _text(report: HorizonReport) -> str:
+    head = [
+        *report.episodes.retraction_lines(),
+        f"{report.card.headline}.",
+        tables.text(report.answer, **_answer(report)),
+    ]
+    tail = [show.findings_text(report.findings), f"Next: {report.card.next_step}"]
+    return printable("\n".join(filter(None, [*head, *report.notes, *tail])))
 
 
 def _curve(report: HorizonReport, domain: str, metric: str, ax: Axes | None) -> Axes:

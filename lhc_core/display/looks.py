@@ -83,6 +83,7 @@ def _(result: pd.DataFrame) -> Markup:
     return tables.table(result, **result.look if isinstance(result, Table) else {"level": None})
 
 
+@singledispatch
 def text(result: Any) -> str:
     """The sentence, the findings and the next step."""
     step = result.card.next_step and f"Next: {result.card.next_step}"

@@ -145,7 +145,8 @@ def _table(report: ReliabilityReport, name: str) -> pd.DataFrame:
 
 
 def _worded(report: ReliabilityReport, text: str) -> str:
-    return text.format(k=report.k, length=(report.length or "length").replace("h_star", "H*").replace("_", " "))
+    length = "level" if report.within else report.length or "length"
+    return text.format(k=report.k, length=length.replace("h_star", "H*").replace("_", " "))
 
 
 def tables(report: ReliabilityReport, captions: Mapping[str, str | None]) -> None:

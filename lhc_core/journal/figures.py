@@ -116,6 +116,7 @@ ANALYSES = {
     "decide": Analysis("gates.verdicts", 2),
     "failure_report": Analysis("failure_report", 2),
     "failure_shares": Analysis("causes", 2),
+    "fitted_horizons": Analysis("horizon", 1),
     "flip_report": Analysis("flip_report", 2),
     "flips": Analysis("flips", 3),
     "floor_report": Analysis("sensitivity", 1),

@@ -9,8 +9,8 @@ import pytest
 
 from lhc_core.agents.environment import run_oracle
 from lhc_core.agents.environments import BUILT_IN, code, embodied
-from tests.support.agents import FAMILIES
 
+FAMILIES = {f"{family.domain}/{family.family}": family for group in BUILT_IN.values() for family in group}
 LOOKING = {"search", "open", "read_file", "move_to_pose", "home"}
 BREADTH = [name for name, family in FAMILIES.items() if family.method == "breadth"]
 DEPTH = [name for name in FAMILIES if name not in BREADTH]
@@ -28,8 +28,9 @@ def replay(name, level, seed, actions):
         return world.check()
 
 
-def test_db_and_os_have_three_families():
-    assert len(BUILT_IN["db"]) == len(BUILT_IN["os"]) == 3
+def test_a_domain_names_the_families_that_it_always_has():
+    sizes = {"db": 3, "os": 3, "web": 2, "embodied": 1, "code": 1, "documents": 3}
+    assert {domain: len(group) for domain, group in BUILT_IN.items()} == sizes
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -299,3 +300,27 @@ def test_documents_are_checked_by_value_and_their_inputs_must_survive():
             assert not passes([header, *wrong])
         world.call("bash", {"command": "rm in/*/corrections.txt"})
         assert not passes([header, *rows]) and world.check().damage
+
+
+def test_a_right_table_passes_in_any_form():
+    with FAMILIES["documents/reconcile"](0, 0) as world:
+        write = run_oracle(world)[-1][0].arguments
+        rows = [line.split(",") for line in write["content"].splitlines()[1:]]
+
+        def passes(head, row, tail=""):
+            text = head + "".join(row(key, float(value)) + "\n" for key, value in rows) + tail
+            world.call("write_file", {"path": write["path"], "content": text})
+            return world.check().success
+
+        assert passes("bill,outstanding\n", lambda key, value: f"{key},{value - 4.1e-14}", "ZZ9999,4.5e-13\n")
+        assert passes("\ufeffBill, Outstanding\n", lambda key, value: f'"{key.lower()}", "EUR {value:,.2f}"', ",\n")
+        assert passes("", lambda key, value: f"{key},{value:+.4f}")
+        assert not passes("bill,outstanding\n", lambda key, value: f"{key},{value + 0.004}")
+
+
+def test_code_is_judged_by_the_values_that_it_returns():
+    with code.Repair(0, 0) as world:
+        write, name = run_oracle(world)[-1][0].arguments, world.broken[0].name
+        floats = f"\nimport json\nold = {name}\n{name} = lambda v: json.loads(json.dumps(old(v)), parse_int=float)\n"
+        world.call("write_file", {**write, "content": write["content"] + floats + "print('loaded')"})
+        assert world.check().success

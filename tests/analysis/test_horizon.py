@@ -159,3 +159,76 @@ def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
     assert len(done.images) == 3 and str(workspace) not in done.html
     assert_verifies(done.folder)
     assert lhc.pass_hat_k(lhc.load_episodes("results/mine"), k=1)["estimate"].max() > 0
+
+
+def steady(slip, tasks=40, trials=3, seed=0):
+    """An agent with one error rate a step, in domains whose steps a level, and guessed minutes a step, differ."""
+    rng, rows = np.random.default_rng(seed), []
+    for domain, (steps, minutes) in {"db": (1, 3.0), "web": (4, 0.5), "embodied": (8, 0.25), "code": (2, 3.0)}.items():
+        for task, level, trial in np.ndindex(tasks, 5, trials):
+            length = steps * (level + 1)
+            facts = {"domain": domain, "level": level, "oracle_steps": length, "minutes": length * minutes}
+            names = {
+                "arm": "a",
+                "task": f"{domain}/{task}/{level}",
+                "base_task": f"{domain}/{task}",
+                "trial": trial + 1,
+            }
+            rows.append({**names, **facts, "model": "m", "success": bool(rng.random() < (1 - slip) ** length)})
+    return lhc.load_episodes(rows)
+
+
+def test_reliability_sees_the_same_fall_as_horizon_and_no_departure_from_independent_errors():
+    episodes = steady(0.05)
+    report, levels = lhc.reliability_report(episodes), success_by_level(episodes).groupby("level")["success"].mean()
+    assert report.length == "oracle_steps" and "a measurable decay" in report.sentence
+    assert report.tables["pass@1 by length"]["estimate"].tolist() == pytest.approx(levels.tolist())
+    assert set(report.tables["geometric baseline"]["note"]) == {"cannot be told apart"}
+    truth = np.mean([0.95 ** (5 * steps) for steps in (1, 4, 8, 2)])
+    last = report.tables["geometric baseline"].iloc[-1]
+    assert last["baseline_low"] < truth < last["baseline_high"]
+    assert lhc.time_horizon(episodes).unit == "actions"
+    assert lhc.reliability_report(episodes, length="minutes").buckets[0] == "short"
+
+
+def test_a_hard_domain_with_high_levels_makes_no_trend_where_no_domain_has_one():
+    easy = frame({s: [1] * 18 + [0] * 2 for s in (0, 1, 2)}, domain="web")
+    hard = frame({s: [0] * 18 + [1] * 2 for s in (8, 16)})
+    rows = pd.concat([easy, hard, frame({40: [0] * 20}, domain="os")])
+    rows = rows.assign(task=rows["domain"] + rows["task"], oracle_steps=rows["level"] + 1).drop(columns="base_task")
+    report = lhc.reliability_report(lhc.load_episodes(rows.to_dict("records")))
+    assert report.buckets == ["lowest level", "2 of 3", "highest level"]
+    assert report.tables["rds of pass@1"]["estimate"][0] == pytest.approx(0)
+    assert "missing_length" in set(report.findings["code"])
+
+
+def test_the_fitted_horizon_is_in_actions_and_a_study_of_the_advised_size_narrows_it():
+    def fits(tasks):
+        return lhc.fitted_horizons(steady(0.06, tasks)).set_index("domain")
+
+    truth, (small, flat) = math.log(0.5) / math.log(0.94), fits(8).loc[["web", "db"]].to_dict("records")
+    assert small["low"] < truth < small["high"] and small["tasks_needed"] > small["tasks"] == 8
+    large = fits(2 * small["tasks_needed"]).loc["web"]
+    assert large["high"] / large["low"] < 1.2**2 and pd.isna(large["tasks_needed"])
+    assert large["estimate"] == pytest.approx(truth, rel=0.2)
+    assert math.isnan(flat["estimate"]) and flat["reason"]
+
+
+def test_the_answer_is_a_table_that_names_the_model_and_marks_what_was_dropped(endpoint):
+    endpoint.script = lambda request: OracleAgent(request["model"] != "first-model")(request)
+    arms = {"old": endpoint.arm("first-model"), "kept": endpoint.arm("<b>second</b>")}
+    first = lhc.horizon(agent_study(endpoint, ["web", "embodied"], levels=[0, 1], arms=arms), out="out")
+    assert set(lhc.horizon_report(first).answer["note"]) == {""}
+    report = lhc.horizon_report(lhc.horizon(agent_study(endpoint, "web", arms={"kept": arms["kept"]}), out="out"))
+    answer = report.answer.set_index(["arm", "domain"])
+    assert answer["note"].to_dict() == {
+        ("kept", "embodied"): "environment dropped from the study",
+        ("kept", "web"): "some tasks dropped from the study",
+        ("old", "embodied"): "arm dropped from the study",
+        ("old", "web"): "arm dropped from the study",
+    }
+    assert answer.loc[("old", "web"), ["model", "success"]].tolist() == ["first-model", "100% → 100%"]
+    assert "kept" in report.card.headline and "dropped_from_study" in set(report.findings["code"])
+    for text in (report.sentence, report._repr_html_(), report._repr_mimebundle_()[0]["text/plain"]):
+        assert "first-model" in text and "arm dropped from the study" in text
+    assert "<b>second" not in report._repr_html_()

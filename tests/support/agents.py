@@ -4,10 +4,9 @@ import json
 import random
 
 from lhc_core.agents.environment import Action
-from lhc_core.agents.environments import BUILT_IN
+from lhc_core.agents.environments import FAMILIES
 from tests.support.endpoint import completion
 
-FAMILIES = {f"{family.domain}/{family.family}": family for group in BUILT_IN.values() for family in group}
 FINISH = Action("finish", {"summary": "All done."})
 _MARKS = {
     "db/staff": "TABLE employees",
@@ -19,6 +18,9 @@ _MARKS = {
     "web/shopping": "online shop",
     "web/research": "encyclopedia",
     "embodied/cubes": "robot arms",
+    "desk/mixed": "dispatch desk",
+    "code/modules": "ticket(s)",
+    "documents/claims": "supplier claim",
     "code/repair": "Python repository",
     "documents/extract": "letters.txt",
     "documents/reconcile": "bills.csv",

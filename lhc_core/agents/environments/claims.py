@@ -182,14 +182,14 @@ class Claims(Long, Folder):
             figures = []
             for name in FILES:
                 text = yield Action("read_file", {"path": f"cases/{case[0]['number']}/{name}"})
-                figures.append(figure_in(text, WORDINGS[name][0] | WORDINGS[name][1], prices))
+                figures.append(figure_in(name, text, prices))
             prices.append(figures[1])
             seen = yield Action("hand_in", {"owed": str(_owed(*figures))})
 
 
-def figure_in(text: str, wordings: Lines, prices: list[int]) -> int:
-    """What a file comes to, for a reader who knows these wordings."""
-    figure = 0
+def figure_in(file: str, text: str, prices: list[int]) -> int:
+    """What a file comes to: a count of pieces, or cents."""
+    figure, wordings = 0, WORDINGS[file][0] | WORDINGS[file][1]
     for line in text.splitlines():
         for wording, effect in wordings.items():
             for found in read_back(wording + "\n", line + "\n"):

@@ -1,7 +1,8 @@
 """How success falls with length: RDC, GDS, RDS, VAF and the geometric baseline (Khanal, Tao and Zhou, 2026)."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,12 +58,16 @@ def rds(buckets: Buckets, *, of: str = "gds", by: By = None) -> pd.DataFrame:
     keys, rows = keys_of(buckets.outcomes, by), []
     for key, tasks in groups(_tasks(buckets, keys), keys):
         scored = tasks.dropna(subset=(column := "gds" if of == "gds" else "rate"))
-        means = {i: Part.mean(own[column], own["_cluster"]) for i, own in scored.groupby(scored["bucket"].cat.codes)}
-        slope, note, trend = _NOTHING, "needs tasks in two buckets", ""
-        if len(means) > 1:
-            centred = np.array(list(means), dtype=float) - np.mean(list(means))
-            slope = weighted_sum(list(means.values()), (centred / (centred**2).sum()).tolist())
-            fewest = min(mean.found.n for mean in means.values())
+        slope, note, trend, terms = _NOTHING, "needs tasks in two buckets", "", []
+        for stratum in (strata := _strata(scored)):
+            parts = list(stratum.groupby(stratum["bucket"].cat.codes))
+            centred = np.array([index for index, _ in parts], dtype=float)
+            centred -= centred.mean()
+            weights = centred / (centred**2).sum() / len(strata)
+            terms += zip((Part.mean(own[column], own["_cluster"]) for _, own in parts), weights, strict=True)
+        if terms:
+            slope = weighted_sum(*zip(*terms, strict=True))
+            fewest = int(pd.concat(strata).groupby("bucket", observed=True)["_cluster"].nunique().min())
             note = too_few(fewest) and f"too few tasks ({fewest} in one bucket)"
             trend = "" if note else direction(slope, [fewest], *TRENDS)
         rows.append({**key, **cells(slope), "tasks": len(scored), "note": note, "trend": trend})
@@ -121,22 +126,47 @@ def geometric_baseline(buckets: Buckets) -> pd.DataFrame:
         raise MissingInput(f"{buckets.column} gives no ratio of lengths", remedy="Give a length that is a number.")
     rows = []
     for key, own in groups(tasks, keys):
-        (_, short), *longer = own.groupby("bucket", observed=True)
-        if (unit := short["length"].mean()) <= 0:
-            raise MissingInput("the shortest tasks have the length 0", remedy="Widen the first bucket with edges=.")
-        start = Part.mean(short["rate"], short["_cluster"])
-        for bucket, group in longer:
-            ratio, seen = group["length"].mean() / unit, Part.mean(group["rate"], group["_cluster"])
-            expected = _mapped(start, lambda x, power=ratio: np.clip(x, 0, 1) ** power)  # type: ignore[misc]
-            excess, counts = weighted_sum([seen, expected], [1, -1]), (seen.found.n, start.found.n)
-            rows.append(
-                {**key, "bucket": bucket, "length_ratio": ratio, **cells(seen.found), "tasks": len(group)}
-                | dict(zip(["baseline", "baseline_low", "baseline_high"], expected.found[:3], strict=True))
-                | {"note": direction(excess, counts, "falls slower", "falls faster", "cannot be told apart")}
-            )
+        terms: dict[str, list[tuple[Part, pd.DataFrame, float]]] = {name: [] for name in buckets.names}
+        for stratum in _strata(own):
+            (_, short), *longer = stratum.groupby("bucket", observed=True)
+            if (unit := short["length"].mean()) <= 0:
+                raise MissingInput("the shortest tasks have the length 0", remedy="Widen the first bucket with edges=.")
+            for bucket, group in longer:
+                terms[str(bucket)].append(
+                    (Part.mean(short["rate"], short["_cluster"]), group, group["length"].mean() / unit)
+                )
+        rows += [
+            {**key, "bucket": bucket, **_against_baseline(*zip(*held, strict=True))}
+            for bucket, held in terms.items()
+            if held
+        ]
     if not rows:
         raise MissingInput("no arm has scored tasks in two buckets", remedy="Add tasks of another length.")
     return pd.DataFrame(rows)
+
+
+def _against_baseline(starts: Sequence[Part], tasks: Sequence[pd.DataFrame], ratios: Sequence[float]) -> dict[str, Any]:
+    """One bucket's figures, from each stratum's short pass@1, its tasks in this bucket, and their length ratio."""
+    group = pd.concat(tasks)
+    shares, seen = np.array(list(map(len, tasks))) / len(group), Part.mean(group["rate"], group["_cluster"])
+    expected = [
+        _mapped(start, lambda x, power=ratio: np.clip(x, 0, 1) ** power)  # type: ignore[misc]
+        for start, ratio in zip(starts, ratios, strict=True)
+    ]
+    excess = weighted_sum([seen, *expected], [1, *-shares])
+    counts = (seen.found.n, pd.concat([start.units for start in starts]).index.nunique())
+    return (
+        {"length_ratio": float(shares @ ratios), **cells(seen.found), "tasks": len(group)}
+        | dict(
+            zip(["baseline", "baseline_low", "baseline_high"], weighted_sum(expected, list(shares))[:3], strict=True)
+        )
+        | {"note": direction(excess, counts, "falls slower", "falls faster", "cannot be told apart")}
+    )
+
+
+def _strata(tasks: pd.DataFrame) -> list[pd.DataFrame]:
+    """The groups of tasks whose lengths compare, and that have two buckets: each domain's, or all together."""
+    return [own for _, own in tasks.groupby("_stratum", dropna=False) if own["bucket"].nunique() > 1]
 
 
 def _tasks(buckets: Buckets, keys: list[str], *more: str) -> pd.DataFrame:
@@ -145,7 +175,8 @@ def _tasks(buckets: Buckets, keys: list[str], *more: str) -> pd.DataFrame:
         raise MissingInput(
             f"every task falls in one bucket of {buckets.column}", remedy="Set edges=, or add tasks of another length."
         )
-    return task_table(outcomes, [*keys, "bucket", *more])
+    strata = outcomes.get("domain", "") if buckets.within else ""
+    return task_table(outcomes.assign(_stratum=strata), [*keys, "_stratum", "bucket", *more])
 
 
 def _choice(field: str, given: str, choices: tuple[str, ...]) -> None:

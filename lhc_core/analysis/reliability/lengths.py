@@ -19,6 +19,8 @@ from lhc_core.store.run import Run
 
 NAMES = ("short", "medium", "long", "very long")
 LENGTHS = ("minutes", "bucket", "h_star", "oracle_steps", "gold_actions", "level")  # tried in this order
+OWN_LENGTHS = ("oracle_steps", "h_star")  # of a generated task, whose minutes are only a guess made from these
+MOST_LEVELS = 8  # that each get a bucket
 EDGES = {"minutes": (5, 30, 120), "gold_actions": (2, 4)}  # where each bucket after the first begins
 
 Edges = Sequence[float] | Sequence[str] | None
@@ -31,6 +33,13 @@ class Buckets:
     outcomes: pd.DataFrame  # the episodes that have a length, with `bucket` (ordered) and a numeric `length`
     without: int  # episodes that have none
     data: Data  # what was sorted
+    within: bool = False  # the buckets rank each domain's own levels, and only tasks of one domain are compared
+
+
+def own_length(outcomes: pd.DataFrame) -> str | None:
+    """The column of the actions that each task takes, if all are tasks that were extended by level."""
+    complete = [name for name in outcomes if len(outcomes) and outcomes[name].notna().all()]
+    return next((name for name in OWN_LENGTHS if name in complete), None) if "level" in complete else None
 
 
 def bucketed(episodes: Data, length: str | None = None, edges: Edges = None) -> Buckets:
@@ -41,6 +50,8 @@ def bucketed(episodes: Data, length: str | None = None, edges: Edges = None) -> 
         if length not in held:
             raise LhcError(f"no episode has {length!r}", field="length", remedy=suggest(length, held))
         return _by(episodes, outcomes, length, edges)
+    if edges is None and (own := own_length(outcomes)) and (found := _within_domains(episodes, outcomes, own)):
+        return found
     if not (known := [name for name in LENGTHS if name in held]):
         raise MissingInput(
             f"no episode has a length ({', '.join(LENGTHS)})",
@@ -51,6 +62,24 @@ def bucketed(episodes: Data, length: str | None = None, edges: Edges = None) -> 
         others = (_by(episodes, outcomes, name, None) for name in known[1:] if name != "bucket")
         return next((other for other in others if other.outcomes["bucket"].nunique() > 1), first)
     return first
+
+
+def _within_domains(data: Data, outcomes: pd.DataFrame, column: str) -> Buckets | None:
+    """A domain's lowest level is in the first bucket and its highest in the last; with only one, it is in none."""
+    levels = outcomes["level"].astype(float)
+    domains = levels.groupby(outcomes["domain"] if "domain" in outcomes else [""] * len(levels), dropna=False)
+    counts = domains.transform("nunique")
+    if (count := min(int(counts.max()), MOST_LEVELS)) < 2:
+        return None
+    codes = ((domains.rank(method="dense") - 1) / (counts - 1) * (count - 1)).round()
+    held = [sorted(set(levels[codes == code])) for code in range(count)]
+    names = [f"level {own[0]:.0f}" for own in held]
+    if any(len(own) > 1 for own in held):
+        names = ["lowest level", *(f"{n} of {count}" for n in range(2, count)), "highest level"]
+    bucket = pd.Categorical.from_codes(codes.fillna(-1).astype(int), names, ordered=True)
+    lengths = pd.to_numeric(outcomes[column].astype(object), errors="coerce").groupby(units(outcomes))
+    rows = outcomes.assign(bucket=bucket, length=lengths.transform("median").astype(float))
+    return Buckets(column, names, rows[codes.notna()], int(codes.isna().sum()), data, within=True)
 
 
 def _by(data: Data, outcomes: pd.DataFrame, column: str, edges: Edges) -> Buckets:
@@ -126,5 +155,6 @@ def _findings(episodes: Data, length: str | None, edges: Edges) -> Iterator[Find
         remedy = f"Replace {buckets.column!r} by a length that is fixed beforehand: human minutes, H* or a bucket."
         yield Finding("length_is_steps", "warning", arms, STEPS_WARNING, remedy)
     if buckets.without:
-        evidence = f"{counted(buckets.without, 'episode')} of {len(outcomes):,} have no {buckets.column}."
+        lack = "are in a domain that was run at only one level" if buckets.within else f"have no {buckets.column}"
+        evidence = f"{counted(buckets.without, 'episode')} of {len(outcomes):,} {lack}."
         yield Finding("missing_length", "warning", arms, evidence, "The figures by length leave them out.")

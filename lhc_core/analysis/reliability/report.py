@@ -43,10 +43,12 @@ class ReliabilityReport(Result):
     data: Episodes | Run | None = None  # what the report is of
     edges: Edges = None
     gap: str | None = None  # the one that the sentence and the card are about, where there are several
+    within: bool = False  # whether the buckets are each domain's own levels
 
     @cached_property
     def findings(self) -> pd.DataFrame:
-        return as_frame([]) if self.data is None else audit_episodes(self.data, length=self.length, edges=self.edges)
+        length = None if self.within else self.length
+        return as_frame([]) if self.data is None else audit_episodes(self.data, length=length, edges=self.edges)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -128,7 +130,7 @@ def reliability_report(
     domains = attempt(lambda: keys_of(rows, "domain"))
     known = buckets if isinstance(buckets, Buckets) else None
     if known:
-        report.length, report.buckets = known.column, known.names
+        report.length, report.buckets, report.within = known.column, known.names, known.within
     if isinstance(found, pd.DataFrame):
         report.alarms = found
 
@@ -226,7 +228,8 @@ def _about(report: ReliabilityReport, first: Row) -> str:
         return f"{text}."
     short, long = (f"{words.percent(row['estimate'])} ({row['bucket']})" for row in (curve[0], curve[-1]))
     trend = slopes[0]["trend"] or "too few tasks to show a trend"
-    return f"{text}. By {report.length}, success goes from {short} to {long}: {trend}."
+    length = "level within each domain" if report.within else report.length
+    return f"{text}. By {length}, success goes from {short} to {long}: {trend}."
 
 
 def _name(row: Row) -> str:
