@@ -69,8 +69,8 @@ def fits(_: int) -> None:
             found = fitted_horizons(rows).dropna(subset="estimate")
             held, width = (found["low"] <= truth) & (truth <= found["high"]), np.sqrt(found["high"] / found["low"]) - 1
             print(
-                f"levels {levels}, {tasks} tasks: {len(found)} of {STUDIES} fitted, {held.mean():.1%} hold {truth:.1f}; "
-                f"median {found['estimate'].median():.1f} ±{width.median():.0%}"
+                f"levels {levels}, {tasks} tasks: {len(found)} of {STUDIES} fitted, {held.mean():.1%} hold "
+                f"{truth:.1f}; median {found['estimate'].median():.1f} ±{width.median():.0%}"
             )
             tasks = int(found["tasks_needed"].fillna(tasks).median())
 

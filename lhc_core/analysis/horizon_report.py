@@ -27,6 +27,7 @@ _LIMITS = {
     "context_limit": "the model's window",
 }
 _PARTLY = "some tasks dropped from the study"
+_NO_SCORE = "not a score: its tool calls failed"
 _EVENTS = {
     "cut_replies": "a reply was cut off at max_tokens",
     "overflowed": "some of the conversation did not fit the model's window",
@@ -66,11 +67,9 @@ class HorizonReport(Result):
         table = rows[keys].assign(success=spans, break_level=list(map(_placed, told)), horizon=list(map(_fitted, told)))
         table.insert(1, "model", rows["arm"].map(models(self.episodes)))
         marks = _dropped(self.episodes)
-        return table.assign(
-            tasks=rows["tasks"],
-            tasks_needed=rows["tasks_needed"],
-            note=[marks.get((r["arm"], r["domain"]), "") for r in told],
-        )
+        mute = {arm: _NO_SCORE for f in from_frame(self.findings) if f.code == "protocol_failures" for arm in f.arms}
+        notes = ["; ".join(filter(None, [mute.get(r["arm"]), marks.get((r["arm"], r["domain"]))])) for r in told]
+        return table.assign(tasks=rows["tasks"], tasks_needed=rows["tasks_needed"], note=notes)
 
     @property
     def notes(self) -> list[str]:

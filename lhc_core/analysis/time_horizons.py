@@ -125,8 +125,7 @@ def time_horizon(episodes: Data, *, length: str | None = None, cluster: str | No
 
     It fits logit(success) to log length, with every task weighing the same (METR; Kwa et al., arXiv:2503.14499).
     `length` is a column of numbers: by default a `horizon` run's actions, else minutes, h_star or gold_actions.
-    `cluster` is the column
-    whose values are independent of each other: by default cluster, base_task, family, or else the task.
+    `cluster` is the column whose values are independent: by default cluster, base_task, family, or else the task.
 
     >>> lhc.time_horizon(lhc.load_episodes("results/example-agent")).table[["arm", "estimate", "reason"]]
     """

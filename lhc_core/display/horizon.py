@@ -58,10 +58,13 @@ def _curve(report: HorizonReport, domain: str, metric: str, ax: Axes | None) -> 
     """Success is drawn with its interval, half of the lowest level's success, and a ring at the break."""
     label = looks.chosen(_METRICS, metric, "metric")
     points = looks.chosen(dict(list(by_series(report.levels).groupby("domain"))), domain, "domain")
-    step = 0.04 * max(1, np.ptp(points["level"]))
+    levels = points["level"].to_numpy()
+    crowded = np.ptp(levels) > 12 * np.diff(np.unique(levels)).min(initial=1e9)  # as doubling levels are
+    points = points.assign(place=points["level"].rank(method="dense") if crowded else levels)
+    step = 0.04 * max(1, np.ptp(points["place"]))
     drawn = points if metric == "success" else points.assign(low=math.nan, high=math.nan)
-    ax = curves(drawn, points["level"], ax, step=step, value=metric, label=label, title=domain)
-    points = points.assign(x=points["level"] + shifts(points["arm"], step))
+    ax = curves(drawn, points["place"], ax, step=step, value=metric, label=label, title=domain)
+    points = points.assign(x=points["place"] + shifts(points["arm"], step))
     breaks = by_series(report.breaks[(report.breaks["domain"] == domain) & (report.breaks["status"] != "undefined")])
     for row in breaks.to_dict("records") if metric == "success" else ():
         own, colour = points[points["arm"] == row["arm"]], style.arm_colours([row["arm"]])[row["arm"]]
@@ -69,9 +72,12 @@ def _curve(report: HorizonReport, domain: str, metric: str, ax: Axes | None) -> 
         at = own[own["level"].isin([row["break_level"]])]
         ax.scatter(at["x"], at["success"], s=170, facecolors="none", edgecolors=[colour], linewidths=1.5)
     measure, words = ("h_star", "H*") if points["h_star"].notna().all() else ("oracle_steps", "the oracle's steps")
-    lengths = points.groupby("level")[measure].mean()
+    lengths = points.groupby(["place", "level"])[measure].mean()
     ticks = lengths.iloc[:: math.ceil(len(lengths) / 10)]
-    ax.set_xticks(ticks.index, [f"{s}" if math.isnan(n) else f"{s}\n({round(n, 1):g})" for s, n in ticks.items()])
+    names = [
+        f"{s}" if math.isnan(n) else f"{s}\n({round(n, 1):g})" for (_, s), n in zip(ticks.index, ticks, strict=True)
+    ]
+    ax.set_xticks(ticks.index.get_level_values("place"), names)
     ax.set_xlabel(f"Level s ({words})" if lengths.notna().any() else "Level s")
     return ax
 

@@ -154,7 +154,7 @@ def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
     study = agent_study(endpoint, ["web", "embodied"], levels=[0, 1, 3], tasks_per_level=4, arms=arms)
     Path("study.yaml").write_text(yaml.safe_dump(study))
     done = run_notebook("horizon", study="study.yaml", out="results/mine")
-    assert "the break level is undefined, as the lowest level's success is already 0" in done.stdout
+    assert "undefined" in done.stdout and "not a score" in done.stdout and "stopped with subtasks" in done.html
     assert "never made a well-formed call" in done.stdout and "too few to place a break" in done.stdout
     assert len(done.images) == 3 and str(workspace) not in done.html
     assert_verifies(done.folder)
