@@ -47,7 +47,7 @@ def read_back(template: str, text: str) -> list[dict[str, str]]:
 def number_in(text: str) -> Decimal | None:
     """The number that an answer means, to six places: "EUR 1,005.17" and a script's 1005.169999999959 are the same."""
     plain = re.sub(r"(?i)euros?|eur|€|\s|,(?=\d{3}(?!\d))", "", text).replace("−", "-").replace(",", ".")
-    if not re.fullmatch(r"[-+]?(\d{1,15}\.?\d*|\.\d+)([eE](-\d{1,3}|\+?0?\d))?", plain):
+    if not re.fullmatch(r"[-+]?(\d{1,15}(\.\d*)?|\.\d+)([eE](-\d{1,3}|\+?0?\d))?", plain):
         return None
     return Decimal(f"{float(plain):.6f}")
 

@@ -14,6 +14,7 @@ from lhc_core.store.episodes import Trajectory, step_numbers
 from lhc_core.store.jsonl import Record
 
 VERSION = "2"  # goes up whenever a rule changes
+PROVEN = "logged mistake"  # the one rule whose sign is known to have failed the episode
 QUOTED, LONGEST_REASON, LONGEST_CAUSE = 200, 600, 160  # characters
 _ACKNOWLEDGES = re.compile(
     r"\b(error|fail|unable|cannot|(can|could|did|was|is)( ?not|n?['’]t)|not (found|available|possible|enough)|denied"
@@ -65,8 +66,9 @@ def exchanges(trajectory: Trajectory) -> list[Exchange]:
 
 
 def logged_signs(trajectory: Trajectory, calls: list[Exchange], texts: list[Passage]) -> list[Sign]:
-    """What happened at a step, in any order."""
-    return [*_disturbances(trajectory, calls, texts), *_drops(trajectory, texts), *_loops(calls)]
+    """What happened at a step, in any order. A logged mistake already says whether lost context was to blame."""
+    blamed = list(_mistakes(trajectory, texts)) or _drops(trajectory, texts)
+    return [*_disturbances(trajectory, calls, texts), *blamed, *_loops(calls)]
 
 
 def attribute_by_rules(trajectory: Trajectory, signs: Sequence[Sign], redact: Redact) -> Record:
@@ -109,6 +111,15 @@ def _disturbances(trajectory: Trajectory, calls: list[Exchange], texts: list[Pas
         what = ": ".join(filter(None, [event.get("kind"), event.get("detail")])) or "no detail was logged"
         reason, cause = f"A disturbance was injected ({what}).", "met an injected disturbance"
         yield Sign(turn.step, place, "disturbance", "environment disturbance", reason, cause)
+
+
+def _mistakes(trajectory: Trajectory, texts: list[Passage]) -> Iterator[Sign]:
+    for event in trajectory.logged_mistakes:
+        turn, category = _agent_turn(texts, event["step"]), str(event.get("category") or "") or None
+        cause = "made a mistake that could not be undone" + f" ({category})" * bool(category)
+        yield Sign(
+            turn.step, turn.message, PROVEN, category, str(event.get("detail") or "No detail was logged."), cause
+        )
 
 
 def _drops(trajectory: Trajectory, texts: list[Passage]) -> Iterator[Sign]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lhc_core._util.text import counted, listed
 from lhc_core.judging.attribution.differences import Difference, Tolerance, as_reference, differences, without
-from lhc_core.judging.attribution.rules import Exchange, Sign, exchanges, ignored_errors, logged_signs
+from lhc_core.judging.attribution.rules import PROVEN, Exchange, Sign, exchanges, ignored_errors, logged_signs
 from lhc_core.judging.attribution.transcript import Passage, passages
 from lhc_core.store.episodes import Episodes, Trajectory, stopped_by_limit
 
@@ -102,7 +102,7 @@ def _signs(episode: _Episode, tries: Sequence[_Episode], tolerance: Tolerance) -
     kept = ([d for d in found if d.call or not episode.cut_short] for found in (strong, weak))
     signs, doubtful = (sorted((_of_difference(d, episode, reference) for d in found), key=_step) for found in kept)
     made = [sign for sign in signs if sign.rule != "missing call" and reference is None]  # a success is only one way
-    first = [*sorted([*episode.events, *made], key=_step), *episode.ending]
+    first = [*sorted([*episode.events, *made], key=lambda sign: (sign.rule != PROVEN, sign.step)), *episode.ending]
     return [*first, *(sign for sign in signs if sign not in made), *episode.checks] or doubtful or episode.fallback
 
 
