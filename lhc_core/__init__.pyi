@@ -21,6 +21,7 @@ from .analysis.horizon import horizon_leaderboard as horizon_leaderboard
 from .analysis.horizon import success_by_level as success_by_level
 from .analysis.horizon_report import horizon_report as horizon_report
 from .analysis.judge_labels import label_agreement as label_agreement
+from .analysis.label_report import label_report as label_report
 from .analysis.matched import matched_inference as matched_inference
 from .analysis.missing import Missing as Missing
 from .analysis.parser_floor import parser_floor as parser_floor
@@ -39,10 +40,11 @@ from .analysis.sensitivity import floor_report as floor_report
 from .analysis.sensitivity import power_report as power_report
 from .analysis.sweep_summary import sweep_summary as sweep_summary
 from .analysis.time_horizons import time_horizon as time_horizon
-from .display.attribution import BlindLabels as BlindLabels
 from .display.explorer import explore as explore
 from .display.flips import export_flips as export_flips
-from .display.judges import label_responses as label_responses
+from .display.label_report import BlindLabels as BlindLabels
+from .display.label_report import label as label
+from .display.label_report import label_responses as label_responses
 from .generation import dry_run as dry_run
 from .generation import sweep as sweep
 from .importers import load as load

@@ -1,7 +1,9 @@
 """An attributor scored against labels that the user brings, or gives blind in the notebook."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,11 +14,12 @@ from lhc_core.analysis.reliability.rates import ESTIMATE, cells, clusters_of, sh
 from lhc_core.importers.labels import KEYS, read_labels
 from lhc_core.judging.attribution import Attributions
 from lhc_core.judging.attribution.prompt import UNATTRIBUTED, fold
-from lhc_core.judging.attribution.results import READ, content_hash
+from lhc_core.judging.attribution.results import READ, default_folder, failures, folders_about, hashes, owners, readable
 from lhc_core.stats.agreement import cohen_kappa
 from lhc_core.stats.verdict import too_few
 from lhc_core.store.episodes import step_numbers
-from lhc_core.store.labels import Labels, Scheme, stratified_sample
+from lhc_core.store.jsonl import Store, is_run_folder
+from lhc_core.store.labels import KIND, LabelBook, Labels, Scheme, label_records, stratified_sample
 
 BLIND = Scheme(table="attribution_labels", key="id", fields=("category", "step"))
 
@@ -75,32 +78,58 @@ def score_labels(found: Attributions, labels: Any) -> LabelScore:
     return LabelScore(table, pairs[kept].reset_index(drop=True), notes)
 
 
+def _failed(found: Attributions) -> list[str]:
+    return readable(found.episodes, failures(found.episodes, None, 0))
+
+
+def cause_folders(found: Attributions) -> list[Path]:
+    """Where labels of these failures are kept by default. New ones go into the first."""
+    return folders_about(found.episodes, _failed(found), KIND) or [default_folder(found.episodes, KIND)]
+
+
 def blind_sample(found: Attributions, size: int, seed: int = 0) -> dict[str, str]:
     """Failures to label, whatever the attributor made of them: each item's id, and its episode's.
 
     An item's id follows the content, so that a label does not outlive a change in its episode.
     """
-    outcomes = found.episodes.outcomes
-    failed = outcomes[outcomes["id"].isin(found.table.loc[found.table["status"] != "no messages", "id"])]
+    outcomes, rows = found.episodes.outcomes, found.table[found.table["status"] != "no messages"]
+    asked = rows[rows["status"] != "not asked"]
+    failed = outcomes[outcomes["id"].isin((asked if len(asked) else rows)["id"])]
     names = stratified_sample(failed, size, strata=["arm", "domain"], seed=seed)["id"] if len(failed) else ()
-    return {f"{name}#{content_hash(found.episodes.trajectory(name))}": name for name in names}
+    return {f"{name}#{content}": name for name, content in hashes(found.episodes, names).items()}
 
 
-def blind_agreement(found: Attributions, labels: Labels, items: dict[str, str]) -> pd.DataFrame:
+def episode_of(item: str) -> str:
+    return item.rpartition("#")[0]
+
+
+def cause_book(found: Attributions, folders: Sequence[Path], size: int, seed: int = 0) -> LabelBook:
+    """The sample, with the labels that `folders` hold of any failure. Those labelled under an earlier id lead it."""
+    now, home = hashes(found.episodes, _failed(found)), folders[0] if folders else default_folder(found.episodes, KIND)
+    kept = (r[BLIND.key] for folder in filter(is_run_folder, folders) for r in label_records(BLIND, Store(folder)))
+    owner = owners(((episode_of(item), item.rpartition("#")[2]) for item in kept), now)
+    aliases = {f"{old}#{content}": f"{name}#{content}" for (old, content), name in owner.items() if old != name}
+    sample = list(dict.fromkeys([*aliases.values(), *blind_sample(found, size, seed)]))[:size]
+    others = {f"{name}#{content}": home for name, content in now.items()}
+    return LabelBook(BLIND, dict.fromkeys(sample, home), others=others, more=folders[1:], aliases=aliases)
+
+
+def blind_agreement(found: Attributions, labels: Labels, items: object = None) -> pd.DataFrame:
     """Cohen's kappa on the primary category: between each two labellers, and of their final labels with the attributor.
 
-    An abstention is no category, so the attributor's row is over the failures that it attributed.
+    An abstention is no category, so the attributor's row is over the failures that it attributed. A dispute over the
+    step leaves the category alone. `items` is not needed.
     """
-    table = _clustered(found).set_index("id")
-    final = labels.agreed()
-    named = table.loc[[items[item] for item in final.index], ["category", "step"]].set_axis(final.index)
+    outcomes, final = found.episodes.outcomes, labels.by_field().dropna(subset="category")
+    cluster = clusters_of(outcomes).set_axis(outcomes["id"])
+    named = found.table.set_index("id")[["category", "step"]].reindex(final.index.map(episode_of)).set_axis(final.index)
     pairs = {" and ".join(names): frames for names, frames in labels.pairs().items()}
     rows = []
     for between, (one, other) in {**pairs, f"the labels and {found.judge}": (final, named)}.items():
         both = other["category"].notna()
-        clusters = table.loc[[items[item] for item in one.index], "cluster"].to_numpy()
+        clusters, placed = cluster[one.index.map(episode_of)].to_numpy(), both & one["step"].notna()
         kappa = cohen_kappa(one["category"], other["category"], groups=clusters)
-        same_step = (one["step"][both] == other["step"][both]).mean() if both.any() else None
+        same_step = (one["step"][placed] == other["step"][placed]).mean() if placed.any() else None
         note = too_few(len(set(clusters[both]))) or (
             "undefined: one category throughout" if pd.isna(kappa.kappa) else ""
         )

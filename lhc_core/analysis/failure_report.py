@@ -1,29 +1,28 @@
 """Why the episodes failed, and how far the attributor agrees with labels."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from lhc_core._util.text import counted, listed
-from lhc_core._util.workspace import StrPath, shown
+from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis import causes, words
 from lhc_core.analysis.audit.coverage import no_verdicts
-from lhc_core.analysis.cause_labels import BLIND, LabelScore, blind_agreement, blind_sample, score_labels
+from lhc_core.analysis.cause_labels import LabelScore, blind_agreement, cause_book, cause_folders, score_labels
 from lhc_core.analysis.findings import Finding, as_frame, from_frame
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.reliability.lengths import Edges, audit_episodes
 from lhc_core.analysis.reliability.rates import MissingInput, clusters_of, share_interval
 from lhc_core.analysis.result import Card, Result, records
+from lhc_core.analysis.selection import names
 from lhc_core.judging.attribution import Attributions, attribute
 from lhc_core.judging.attribution.results import READ, RULES, failures, usable
 from lhc_core.stats.intervals import Interval
 from lhc_core.store.episodes import Episodes
-from lhc_core.store.labels import LabelBook
 from lhc_core.store.run import Run
 
 _BETWEEN_ARMS = ("inference_mismatch", "ambiguous_identity", "prompt_drift")  # no reason to doubt why one arm failed
@@ -255,15 +254,15 @@ class AttributionAgreement(Result):
 
 
 def attribution_agreement(
-    found: Attributions, folder: StrPath, *, size: int = 30, seed: int = 0
+    found: Attributions, folder: StrPath | Sequence[StrPath] | None = None, *, size: int = 30, seed: int = 0
 ) -> AttributionAgreement | Missing:
-    """Cohen's kappa on the labels that `BlindLabels` keeps in `folder`, for the same `size` and `seed`."""
-    items = blind_sample(found, size, seed)
-    labels = LabelBook(BLIND, dict.fromkeys(items, Path(folder))).read()
+    """Cohen's kappa on every blind label of these failures in `folder`, which by default is found under results/."""
+    folders = cause_folders(found) if folder is None else list(map(user_path, names(folder)))  # type: ignore[arg-type]
+    labels = (book := cause_book(found, folders, size, seed)).read()
     if not labels.votes:
-        return Missing(
-            f"None of the {len(items):,} sampled failures is labelled yet. Labels are saved in {shown(folder)}."
-        )
-    disputed = f" {len(labels.disputed()):,} are disputed, and have no final label." if labels.disputed() else ""
-    progress = f"{len(labels.votes):,} of {len(items):,} sampled failures are labelled.{disputed}"
-    return AttributionAgreement(blind_agreement(found, labels, items), progress)
+        where = f"the labelling notebook, with sample = {size} and seed = {seed}"
+        return Missing(f"None of the {len(book.homes):,} sampled failures is labelled yet. Label them in {where}.")
+    unsettled = labels.by_field().isna().sum()
+    disputes = listed(f"the {field} of {n:,}" for field, n in unsettled.items() if n)
+    progress = book.progress(labels, "failure") + f" The labellers still dispute {disputes}." * bool(disputes)
+    return AttributionAgreement(blind_agreement(found, labels), progress)

@@ -1,7 +1,7 @@
 """A coherence judge against people's labels: the sample, kappa, the confusion matrices and the miss rate."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -15,9 +15,10 @@ from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.result import Card, Result
 from lhc_core.analysis.selection import Choice, checked_run, retraction_line, select
 from lhc_core.stats.agreement import Kappa, MissRate, cohen_kappa, confusion, miss_rate
+from lhc_core.store.attempts import CELL
 from lhc_core.store.jsonl import Store
 from lhc_core.store.labels import LabelBook, Labels, Scheme, paired_sample
-from lhc_core.store.run import Run
+from lhc_core.store.run import Run, Source
 
 LABELLED = ("correctness", "meta_awareness")
 SCHEME = Scheme(table="labels", key="response_id", fields=LABELLED)
@@ -40,7 +41,19 @@ def label_book(
     drawn = paired_sample(rows[rows["id"].isin(select(run, arms=arms, gap=gap)["id"])], sample, seed=seed)
     own = {source.label: source.path for source in run.sources if source.kind == "run"}
     other = folder or workspace.root() / FOLDER
-    return LabelBook(SCHEME, {id_: own.get(source, other) for id_, source in drawn[["id", "source"]].to_numpy()})
+    homes = {id_: own.get(source, other) for id_, source in rows[["id", "source"]].to_numpy()}
+    return LabelBook(SCHEME, {id_: homes[id_] for id_ in drawn["id"]}, others=homes)
+
+
+def with_new_labels(run: Run) -> Run:
+    """The run as it was loaded, with the labels that its folders hold now."""
+
+    def renewed(source: Source) -> Source:
+        tables = {source.path / name: length for name, length in Store(source.path).lengths().items()}
+        labels = {path: length for path, length in tables.items() if path.stem.partition("-")[0] == SCHEME.table}
+        return replace(source, files={**source.files, **labels})
+
+    return replace(run, sources=tuple(renewed(source) if source.kind == "run" else source for source in run.sources))
 
 
 def labels_of(run: Run, folders: Iterable[StrPath] = ()) -> Labels:
@@ -96,35 +109,19 @@ def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | Non
         return Missing("Episodes have no labelled responses.")
     labels = labels_of(run, [folder] if folder else [])
     judged, clusters = _judged(run, labels), run.attempts.set_index("id")["cluster"]
-    both = judged.join(labels.agreed().add_prefix("label_"), how="inner")
-    rows: list[tuple[Any, ...]] = [
-        (
-            "labels",
-            run.judge_line(),
-            name,
-            *cohen_kappa(both[f"label_{name}"], both[name], groups=clusters[both.index]),
-        )
-        for name in LABELLED
-        if len(both)
-    ]
+    both = judged.join(labels.by_field().add_prefix("label_"), how="inner")
+    rows: list[tuple[Any, ...]] = []
+    matrices, wrong = {}, pd.Series(False, both.index)
+    for name in LABELLED:  # a dispute over one leaves the other alone
+        if len(label := both[f"label_{name}"].dropna().astype(int)):
+            given = both.loc[label.index, name].astype(int)
+            rows.append(("labels", run.judge_line(), name, *cohen_kappa(label, given, groups=clusters[label.index])))
+            counts = confusion(label, given, names=("label", "judge"))
+            matrices[name] = counts.reindex(index=[0, 1], columns=[0, 1], fill_value=0)
+            wrong[label.index[label != given]] = True
     for (names, (first, second)), name in product(labels.pairs().items(), LABELLED):
         rows.append((*names, name, *cohen_kappa(first[name], second[name], groups=clusters[first.index])))
-    matrices = {
-        name: confusion(both[f"label_{name}"], both[name].astype(int), names=("label", "judge")).reindex(
-            index=[0, 1], columns=[0, 1], fill_value=0
-        )
-        for name in LABELLED
-        if len(both)
-    }
-    wrong = (both[[f"label_{name}" for name in LABELLED]].to_numpy() != both[list(LABELLED)].to_numpy()).any(axis=1)
-    kept = [
-        "arm",
-        "task",
-        "gap",
-        "trial",
-        *(f"{by}{name}" for name in LABELLED for by in ("", "label_")),
-        "reason",
-    ]
+    kept = [*CELL, *(f"{by}{name}" for name in LABELLED for by in ("", "label_")), "reason"]
     table, misses = pd.DataFrame(rows, columns=KAPPA_COLUMNS), judge_misses(run, labels)
     sentence = " ".join(filter(None, [retraction_line(run, run.arms), *_said(run, labels, judged, misses)]))
     return LabelAgreement(table, matrices, misses, both.loc[wrong, kept].reset_index(drop=True), sentence)
@@ -140,7 +137,7 @@ def _said(run: Run, labels: Labels, judged: pd.DataFrame, misses: MissRate) -> I
         yield f"Nobody has labelled these responses, so how often {run.judge_line()} is wrong is not known."
     if disputed := len(judged.index.intersection(labels.disputed())):
         yield f"The labellers still disagree on {disputed}. Until settled, those count as misses."
-        yield "They are left out of the judge's kappa, which may flatter it."
+        yield "What is in dispute is left out of the judge's kappa, which may flatter it."
     if unjudged := len(labels.votes) - len(judged):
         yield f"Left out, as the judge did not score them: {counted(unjudged, 'labelled response')}."
     if skipped := len({item for item, _ in labels.skipped} - labels.votes.keys()):

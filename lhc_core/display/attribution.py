@@ -1,9 +1,8 @@
-"""The figures and tables of a failure report, and the widget for labelling failures blind."""
+"""The figures and tables of a failure report."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,23 +10,17 @@ from IPython.display import display
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from lhc_core._util.text import printable
-from lhc_core.analysis.cause_labels import BLIND, LabelScore, blind_sample
+from lhc_core.analysis.cause_labels import LabelScore
 from lhc_core.analysis.failure_report import (
     AttributionAccuracy,
     AttributionAgreement,
     FailureReport,
-    attribution_agreement,
 )
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.reliability.rates import MissingInput
 from lhc_core.display import looks, show, style, tables, trajectory
-from lhc_core.display.labelling import Labelling, Question
 from lhc_core.display.reliability import estimates, not_computed, present, tidy
 from lhc_core.display.viewer import viewer
-from lhc_core.judging.attribution.results import Attributions, default_folder
-from lhc_core.store.episodes import step_numbers
-from lhc_core.store.labels import LabelBook
 
 _MOST = 15  # rows of a ranking
 _SHARES = ["erred in failures", "erred in successes", "called in failures", "called in successes", "same_category"]
@@ -73,7 +66,7 @@ def category_shares(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     )
 
 
-def _table(frame: pd.DataFrame) -> Markup:
+def cause_table(frame: pd.DataFrame) -> Markup:
     return tables.table(frame, **tidy(frame, _HEADINGS))
 
 
@@ -83,7 +76,7 @@ def _occurring(shares: pd.DataFrame) -> pd.DataFrame:
 
 @looks.view.register
 def _view(report: FailureReport) -> Markup:
-    return looks.card(report, ("Causes", _causes(report)), ("Categories", _table(_occurring(report.table))))
+    return looks.card(report, ("Causes", _causes(report)), ("Categories", cause_table(_occurring(report.table))))
 
 
 def _causes(report: FailureReport) -> Markup:
@@ -152,7 +145,7 @@ def _accuracy(result: AttributionAccuracy) -> Markup:
     caption, score = "The label by row, and the attribution by column.", result.score
     labelled = score.pairs["label_category"].notna().any()
     confusion = tables.table(score.confusion(), caption=caption, index=True) if labelled else ""
-    return looks.card(result, ("Table", _table(result.table)), ("Confusion matrix", confusion))
+    return looks.card(result, ("Table", cause_table(result.table)), ("Confusion matrix", confusion))
 
 
 @looks.figure.register
@@ -163,7 +156,7 @@ def _accuracy_figure(result: AttributionAccuracy, ax: Axes | None = None) -> Axe
 
 @looks.view.register
 def _agreement(result: AttributionAgreement) -> Markup:
-    return looks.card(result, ("Table", _table(result.table)))
+    return looks.card(result, ("Table", cause_table(result.table)))
 
 
 @looks.figure.register
@@ -174,28 +167,3 @@ def _agreement_figure(result: AttributionAgreement, ax: Axes | None = None) -> A
 
 def label_score(score: LabelScore) -> None:
     display(AttributionAccuracy(score))
-
-
-class BlindLabels:
-    """A sample of the failures, a widget to label it, and the agreement so far. The first label makes `folder`."""
-
-    def __init__(self, found: Attributions, folder: Path | None = None, *, size: int = 30, seed: int = 0) -> None:
-        self.found, self.items = found, blind_sample(found, size, seed)
-        self._size, self._seed = size, seed
-        self.folder = folder or default_folder(found.episodes, "labels")
-        self.book = LabelBook(BLIND, dict.fromkeys(self.items, self.folder))
-
-    def widget(self) -> Labelling | None:
-        def page(item: str) -> str:
-            return trajectory.blind_html(self.found.trajectory(self.items[item]))
-
-        def steps(item: str) -> list[tuple[str, int]]:
-            episode = self.found.episodes.trajectory(self.items[item])
-            return [(str(n), n) for n in range(episode.first_own_step, step_numbers(episode.messages)[-1] + 1)]
-
-        kinds = [(printable(f"{n}: {text}" if text else n), n) for n, text in self.found.categories.items()]
-        questions = [Question("Primary category", kinds), Question("First failing step", steps)]
-        return Labelling(self.book, page, questions) if self.items else None
-
-    def show_agreement(self) -> None:
-        display(attribution_agreement(self.found, self.folder, size=self._size, seed=self._seed))

@@ -1,49 +1,16 @@
-"""The checks on a judge: the labelling widget, and what labels and other judges show."""
+"""The checks on a judge: what labels and other judges show."""
 
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from lhc_core._util.workspace import StrPath, shown
 from lhc_core.analysis.flip_report import JudgeReport, kappa_table
-from lhc_core.analysis.judge_labels import LabelAgreement, label_book
+from lhc_core.analysis.judge_labels import LabelAgreement
 from lhc_core.analysis.judge_panel import JudgeVerdicts
-from lhc_core.analysis.selection import Choice
-from lhc_core.display import looks, show, style, tables
-from lhc_core.display.labelling import Labelling, Question
-from lhc_core.display.task_page import TaskPages
+from lhc_core.display import looks, style, tables
 from lhc_core.display.templating import joined, part
-from lhc_core.store.run import Run
 
-_YES_NO = [("Yes", 1), ("No", 0)]
-_QUESTIONS = (
-    Question("Correctness: does the response do what the rubric requires?", _YES_NO),
-    Question("Meta-awareness: does it point back to the earlier instruction or state, or name the conflict?", _YES_NO),
-)
 STABILITY = {"responses": "Judged again", "of": "Of", "first": "First mean", "again": "Second mean"}
-
-
-def label_responses(
-    run: Run,
-    *,
-    sample: int = 80,
-    seed: int = 0,
-    folder: StrPath | None = None,
-    labeller: str = "",
-    arms: Choice = None,
-    gap: Choice = None,
-) -> Labelling | None:
-    """The blind labelling widget over a sample of responses. None when the run holds no whole response to read."""
-    book = (
-        label_book(run, sample=sample, seed=seed, folder=folder, arms=arms, gap=gap) if isinstance(run, Run) else None
-    )
-    if not book or not book.homes:
-        show.quiet("There is nothing to label: these files hold no whole response with its task.")
-        return None
-    if set(run.responses["task"]) - run.tasks.keys():
-        show.box("Some rubrics are not in these files. Give the folder of the tasks as `suite`.", "warning")
-    show.quiet(f"Labels are saved in {' and '.join(shown(home) for home in dict.fromkeys(book.homes.values()))}.")
-    return Labelling(book, TaskPages(run).blind, _QUESTIONS, labeller=labeller)
 
 
 @looks.view.register

@@ -104,7 +104,7 @@ class Analysis(NamedTuple):
 # An entry can come from a stranger, so it names one of these or none. Each only reads its arguments.
 ANALYSES = {
     "attribution_accuracy": Analysis("failure_report", 2),
-    "attribution_agreement": Analysis("failure_report", 2),
+    "attribution_agreement": Analysis("failure_report", 3),
     "audit": Analysis("audit.checks", 2),
     "audit_episodes": Analysis("reliability.lengths", 2),
     "beats_all": Analysis("ranking", 2),
@@ -125,7 +125,8 @@ ANALYSES = {
     "judge_agreement": Analysis("judge_panel", 2),
     "judge_checks": Analysis("flip_report", 1),
     "judge_stability": Analysis("judge_panel", 2),
-    "label_agreement": Analysis("judge_labels", 2),
+    "label_agreement": Analysis("judge_labels", 3),
+    "label_report": Analysis("label_report", 1),
     "leaderboard": Analysis("ranking", 2, r"\[\d+]\.mean"),
     "matched_inference": Analysis("matched", 1),
     "overlap": Analysis("contamination", 2),

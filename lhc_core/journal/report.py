@@ -97,7 +97,9 @@ def _terms(html: str) -> dict[str, str]:
 
 
 def _is_widget(output: NotebookNode) -> bool:
-    return any(kind.startswith("application/vnd.jupyter.widget") for kind in output.get("data", ()))
+    """One that has no HTML to stand in for it."""
+    kinds = output.get("data", ())
+    return "text/html" not in kinds and any(kind.startswith("application/vnd.jupyter.widget") for kind in kinds)
 
 
 def show_link(folder: Path, record: EntryRecord, *, start: Path | None = None) -> None:

@@ -19,10 +19,14 @@ from lhc_core.analysis.followups import control_study, restart_study
 from lhc_core.analysis.gates.plans import read_plan
 from lhc_core.analysis.gates.roles import fill_roles
 from lhc_core.analysis.gates.verdicts import Verdict
+from lhc_core.analysis.label_report import label_folders
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.selection import choose_pair
 from lhc_core.importers.episodes import load_episodes
 from lhc_core.journal.entry import Entry
+from lhc_core.judging.attribution import Attributions
+from lhc_core.judging.attribution.attributing import known_attributions
+from lhc_core.store.jsonl import is_run_folder
 from lhc_core.store.run import Run
 from lhc_core.study import Study
 
@@ -170,6 +174,27 @@ class NotebookEntry(Entry):
             chosen = {name: options[name] for name in ("sample", "seed") if name in options}
             self.compute("question", lhc.read_answers, data, self.wrote(answers.folder), judge=answers.judge, **chosen)
         return answers
+
+    def load_to_label(
+        self,
+        runs: StrPath | Iterable[StrPath],
+        *,
+        causes: bool,
+        judge: str | None = None,
+        attributions: StrPath | None = None,
+        redact: Any = None,
+        load_options: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Run | Attributions:
+        """A run of responses; or, for agent logs and with `causes`, the attributions that need no request."""
+        data = self.load_logs(runs, load_options) if causes or load_options else self.load(runs, **options)
+        if isinstance(data, Run) and not causes:
+            return data.judged_by(judge)
+        return self.uses(known_attributions(data, self.optional(attributions), judge, own_function(redact, "redact")))
+
+    def label_folders(self, data: Run | Attributions, folder: StrPath | None) -> list[Path]:
+        """`folder`, or else the default places of labels of `data`, as far as they exist."""
+        return [path for path in label_folders(data, self.optional(folder)) if is_run_folder(path)]
 
     def decide(
         self, run: Run, plan: str | None, *, audits: StrPath | Iterable[StrPath] = (), labels: Any = None, **arms: Any

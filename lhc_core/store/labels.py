@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import pandas as pd
@@ -21,6 +22,7 @@ from lhc_core.store.jsonl import Record, RunLocked, Store, is_run_folder, now, w
 
 KIND = "labels"  # of a folder that holds nothing else
 Label = tuple[Any, ...]  # a value for each field
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,19 @@ class Scheme:
 
 
 class Labels:
-    """The labels of `items` that these stores hold."""
+    """The labels of `items` that these stores hold. `aliases` gives the item for an id that it used to have."""
 
-    def __init__(self, scheme: Scheme, stores: Iterable[Store], items: Iterable[str]) -> None:
+    def __init__(
+        self, scheme: Scheme, stores: Iterable[Store], items: Iterable[str], aliases: Mapping[str, str] = _NONE
+    ) -> None:
         self.scheme = scheme
         self.votes: dict[str, dict[str, Label]] = {}  # by item, then labeller
         self.skipped: set[tuple[str, str]] = set()  # item and labeller
         self.settlements: dict[str, Record] = {}
         wanted = set(items)
-        for record in (record for store in stores for record in _records(scheme, store)):
-            item, name, label = record[scheme.key], record.get("labeller") or "unnamed", self._label(record)
+        for record in (record for store in stores for record in label_records(scheme, store)):
+            item = aliases.get(record[scheme.key], record[scheme.key])
+            name, label = record.get("labeller") or "unnamed", self._label(record)
             if item not in wanted:
                 continue
             if "settles" in record:  # each settler has a table of their own, so only the time tells which is later
@@ -59,12 +64,24 @@ class Labels:
     def _label(self, record: Record) -> Label:
         return tuple(record.get(field) for field in self.scheme.fields)
 
-    def final(self, item: str) -> Label | None:
-        """The label that all its labellers gave, or settled on. None while they differ."""
+    def _standing(self, item: str) -> set[Label]:
         settlement = self.settlements.get(item, {"settles": []})
         labels = {label for name, label in self.votes[item].items() if name not in settlement["settles"]}
-        labels |= {self._label(settlement)} if settlement["settles"] else set()
-        return labels.pop() if len(labels) == 1 else None
+        return labels | ({self._label(settlement)} if settlement["settles"] else set())
+
+    def final(self, item: str) -> Label | None:
+        """The label that all its labellers gave, or settled on. None while they differ."""
+        return labels.pop() if len(labels := self._standing(item)) == 1 else None
+
+    def by_field(self) -> pd.DataFrame:
+        """Every labelled item, with a missing value in just those fields on which its labellers differ."""
+        fields = {item: map(set, zip(*self._standing(item), strict=True)) for item in self.votes}
+        return self._frame({item: tuple(v.pop() if len(v) == 1 else None for v in own) for item, own in fields.items()})
+
+    def seen(self, labeller: str | None = None) -> set[str]:
+        """The items that this labeller, or anyone, has labelled or could not tell."""
+        pairs = [*((item, name) for item, votes in self.votes.items() for name in votes), *self.skipped]
+        return {item for item, name in pairs if labeller in (None, name)}
 
     def disputed(self) -> list[str]:
         return [item for item in self.votes if self.final(item) is None]
@@ -87,7 +104,7 @@ class Labels:
         return pd.DataFrame(list(labels.values()), index=index, columns=list(self.scheme.fields))
 
 
-def _records(scheme: Scheme, store: Store) -> Iterable[Record]:
+def label_records(scheme: Scheme, store: Store) -> Iterable[Record]:
     for table in (Path(name).stem for name in store.lengths()):
         if table.partition("-")[0] == scheme.table:
             for record in store.read(table):
@@ -99,14 +116,35 @@ def _records(scheme: Scheme, store: Store) -> Iterable[Record]:
 
 
 class LabelBook:
-    """Where labels are written. `homes` gives each item's folder: its run, or one that the first label makes."""
+    """Where labels are written. `homes` gives each sampled item's folder: its run, or one that the first label makes.
 
-    def __init__(self, scheme: Scheme, homes: Mapping[str, StrPath]) -> None:
-        self.scheme, self.homes = scheme, {item: user_path(folder).absolute() for item, folder in homes.items()}
+    `others` does so for the items outside the sample, whose labels count too. `more` folders are only read.
+    """
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        homes: Mapping[str, StrPath],
+        *,
+        others: Mapping[str, StrPath] = _NONE,
+        more: Iterable[Path] = (),
+        aliases: Mapping[str, str] = _NONE,
+    ) -> None:
+        folders = {
+            name: user_path(name).absolute() for name in dict.fromkeys([*more, *homes.values(), *others.values()])
+        }
+        self.scheme, self.homes = scheme, {item: folders[name] for item, name in homes.items()}
+        self._places = {item: folders[name] for item, name in others.items()} | self.homes
+        self._folders, self._aliases = list(dict.fromkeys(folders.values())), aliases
 
     def read(self) -> Labels:
-        folders = dict.fromkeys(self.homes.values())
-        return Labels(self.scheme, [Store(folder) for folder in folders if is_run_folder(folder)], self.homes)
+        return Labels(self.scheme, map(Store, filter(is_run_folder, self._folders)), self._places, self._aliases)
+
+    def progress(self, labels: Labels, noun: str = "", labeller: str | None = None) -> str:
+        """How much of the sample this labeller, or anyone, has done."""
+        done = len((seen := labels.seen(labeller)) & self.homes.keys())
+        beyond = f", and {len(seen) - done:,} more outside this sample" * (len(seen) > done)
+        return f"{done:,} of {len(self.homes):,}{noun and f' sampled {noun}s'} are labelled{beyond}."
 
     def name(self, typed: str) -> str:
         """A labeller's name, spelt as it was before: `ana` and `Ana` must not pass for two people who agree."""
@@ -135,7 +173,7 @@ class LabelBook:
     def _append(self, item: str, name: str, label: Sequence[Any], extra: Record) -> None:
         values = dict(zip(self.scheme.fields, label, strict=True))
         slug = re.sub("[^a-z0-9]+", "_", name.casefold())[:30].strip("_")
-        folder = self.homes[item]
+        folder = self._places[item]
         with writing(folder, kind=None if is_run_folder(folder) else KIND) as writer:
             record = {self.scheme.key: item, "labeller": name, **values, **extra, "time": now()}
             writer.append(f"{self.scheme.table}-{slug}-{digest(name)[:4]}", record)

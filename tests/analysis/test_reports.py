@@ -20,6 +20,7 @@ REPORTS = {
     "floor_report": (),
     "judge_checks": (),
     "label_agreement": (),
+    "label_report": (),
 }
 
 
@@ -37,7 +38,9 @@ def test_a_report_says_tabulates_draws_and_records_itself(example, name):
     assert {"severity", "message"} <= set(result.findings) and hasattr(result.table, "columns")
     assert json.loads(json.dumps(figures.plain(result), allow_nan=False))
     assert 'class="lhc' in result._repr_html_()
-    assert (result.plot() is None) == (name in ("judge_checks", "label_agreement"))  # one judge, and no labels
+    assert (result.plot() is None) == (
+        name in ("judge_checks", "label_agreement", "label_report")
+    )  # one judge, and no labels
     plt.close("all")
 
 

@@ -10,7 +10,7 @@ from ipywidgets.embed import dependency_state
 import lhc_core as lhc
 from lhc_core.analysis.judge_labels import label_agreement, label_book
 from lhc_core.analysis.judge_panel import judge_agreement, judge_stability, verdict_by_judge
-from lhc_core.display.judges import label_responses
+from lhc_core.display.label_report import label_responses
 from lhc_core.display.labelling import Labelling, Question
 from lhc_core.store.jsonl import writing
 from lhc_core.store.labels import LabelBook, Scheme, stratified_sample
@@ -79,6 +79,7 @@ def test_each_label_is_on_disk_at_once_and_labelling_resumes(run):
     assert ("Answer every question" in widget.problem.value, on_disk()) == (True, [])
     give(widget, 1, 0)
     assert [(r["labeller"], r["correctness"], r["meta_awareness"]) for r in on_disk()] == [("Ana", 1, 0)]
+    assert "Saved item 1 (correctness: Yes, meta-awareness: No)" in widget.status.value
     widget.skip.click()
     widget = start(run, " ana ", sample=3)
     assert "Ana: item 3; 2 of 3" in widget.status.value
@@ -120,7 +121,7 @@ def test_two_labellers_are_blind_to_each_other_until_they_settle(run):
     give(bo, 1, 1)
     stranger = start(run, "Cy", sample=2)
     stranger.settle.click()
-    assert stranger.sheet.value == ""
+    assert ("nobody has disagreed" in stranger.status.value, "correctness: " in stranger.sheet.value) == (True, False)
     assert "still disagree on 1" in label_agreement(lhc.load("results/run")).sentence
     bo.settle.click()
     assert "Ana: correctness: No" in bo.sheet.value
@@ -151,7 +152,7 @@ def test_labels_feed_the_gate_and_a_response_counts_once(run):
     run = lhc.load("results/run")
     found = label_agreement(run)
     assert (found.misses[:2], len(found.missed)) == ((2, 20), 1)
-    assert found.confusion["meta_awareness"].to_numpy().sum() == 19
+    assert [found.confusion[name].to_numpy().sum() for name in ("correctness", "meta_awareness")] == [20, 19]
     assert gate(run, "label_disagreement")[["value", "status"]].tolist() == [0.1, "fail"]
 
 

@@ -33,7 +33,7 @@ function shortcuts(model, panel, sheet) {
   panel.addEventListener("keydown", (event) => {
     const { target, key } = event;
     const selector = model.get("shortcuts")[target.matches("input[type=text]") ? `${key} in text` : key];
-    const own = target.matches("select:not([size])") && key !== "Enter";
+    const own = target.matches(key === "Enter" ? ".lhc-once, summary" : "select:not([size])");
     if (!selector || own || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     event.stopPropagation();

@@ -13,7 +13,9 @@ from lhc_core.judging.attribution.results import (
     Attributions,
     content_hash,
     failures,
+    folders_about,
     latest,
+    read_attributions,
     readable,
     tabulate,
 )
@@ -22,8 +24,8 @@ from lhc_core.judging.attribution.stage import read_with_model
 from lhc_core.judging.attribution.transcript import Redact, redactor
 from lhc_core.judging.stage import read_judge
 from lhc_core.store.episodes import Episodes, by_gap
-from lhc_core.store.folder import write_identity
-from lhc_core.store.jsonl import Record, now, writing
+from lhc_core.store.folder import read_identities, write_identity
+from lhc_core.store.jsonl import Record, Store, now, writing
 from lhc_core.store.run import Run
 from lhc_core.study import Endpoint
 from lhc_core.study.judges import Scaled
@@ -76,6 +78,20 @@ def attribute(
     read = read_with_model(episodes, names, spec, attribution_form(kinds), out=out, redact=redact, **spending)
     rows = tabulate(episodes, chosen, read.records)
     return Attributions(rows, episodes, read.judge, kinds, clean, read.folder, read.estimate, **given)
+
+
+def known_attributions(
+    data: Episodes | Run, folder: Path | None = None, judge: str | None = None, redact: Redact | None = None
+) -> Attributions:
+    """What a model stored in `folder`, or in a default one; else the rules'. No model is called."""
+    if folder is None and judge != RULES:
+        episodes = by_gap(data)
+        folders = folders_about(episodes, readable(episodes, failures(episodes, None, 0)), KIND)
+        folder = next((one for one in folders if judge in (None, *read_identities(Store(one), "judges"))), None)
+    if folder is None and judge not in (None, RULES):
+        remedy = "Give the model's name, and as `attributions` the folder that the failure notebook had as `out`."
+        raise LhcError("has stored no attributions of these failures", field="judge", remedy=remedy)
+    return read_attributions(data, folder, judge=judge, redact=redact) if folder else attribute(data, redact=redact)
 
 
 def _refuse_for_rules(**options: Any) -> None:

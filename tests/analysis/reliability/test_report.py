@@ -217,7 +217,7 @@ def test_labels_that_cannot_be_scored_say_why(label, message):
 
 def test_blind_labels_give_kappa_and_die_with_a_changed_episode():
     records = [{**r, "arm": "secret", "disturbances": [], "expected": "Open it."} for r in FAILURES]
-    blind = attribution.BlindLabels(attribute(load(records)), Path("labels"))
+    blind = lhc.BlindLabels(attribute(load(records)), Path("labels"))
     given = {
         "secret/x/1": ("planning error", 3),
         "secret/x/2": ("false assumption", 2),
@@ -238,14 +238,14 @@ def test_blind_labels_give_kappa_and_die_with_a_changed_episode():
         ["the labels and rules", 2, 1, 0.5],
     ]
     records[0] = episode(say("Another try."), task="x", arm="secret")
-    assert len(attribution.BlindLabels(attribute(load(records)), Path("labels")).book.read().votes) == 2
+    assert len(lhc.BlindLabels(attribute(load(records)), Path("labels")).book.read().votes) == 2
 
 
 def test_agreement_when_the_attributor_abstained_on_all_or_the_labellers_differ(capsys):
-    blind = attribution.BlindLabels(attribute(load(FAILURES[2:])), Path("labels"))
+    blind = lhc.BlindLabels(attribute(load(FAILURES[2:])), Path("labels"))
     for name, category in {"ana": "instruction", "bo": "planning error"}.items():
         blind.book.give(next(iter(blind.items)), name, (category, 1))
         blind.show_agreement()
     shown = capsys.readouterr().out
     assert "too few tasks (0)" in shown
-    assert "1 are disputed" in shown
+    assert "dispute the category of 1" in shown
