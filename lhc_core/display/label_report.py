@@ -24,6 +24,7 @@ from lhc_core.display.labelling import Labelling, Question
 from lhc_core.display.task_page import TaskPages
 from lhc_core.display.templating import joined, part
 from lhc_core.judging.attribution import Attributions
+from lhc_core.stats.verdict import FEWEST
 from lhc_core.store.episodes import step_numbers
 from lhc_core.store.run import Run
 
@@ -140,7 +141,7 @@ def _(result: LabelReport) -> Markup:
 def _correction(found: Any) -> Markup:
     if not found.corrected:
         return part(
-            "line", f"{counted(found.labels, 'label')} of the compared responses cannot correct the difference yet."
+            "line", f"The difference is still the judge's own: correcting it takes labelled pairs on {FEWEST} tasks."
         )
     ways = {
         "By the judge alone": found.uncorrected,

@@ -23,6 +23,7 @@ _STATUSES = {
     "unjudged": "Not judged.",
 }
 _WRAPPED = re.compile(r"(?<!\n)\n(?![\s*-])")  # a line break inside a paragraph
+_MID_SENTENCE = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=[a-z—(])")  # likewise, where lines may also be data
 
 
 class Text(NamedTuple):
@@ -38,7 +39,7 @@ def marked(text: str, spans: Sequence[Span] | None = None) -> Text:
 
 
 def _turns(messages: Sequence[Message]) -> list[tuple[str, Text]]:
-    return [(message["role"], marked(str(message["content"]).strip())) for message in messages]
+    return [(message["role"], marked(_MID_SENTENCE.sub(" ", str(message["content"]).strip()))) for message in messages]
 
 
 class TaskPages:

@@ -3,16 +3,12 @@
 const PATIENCE = 10000; // milliseconds before the panel says that the kernel has not answered
 
 // A view is drawn before it is put on the page.
-function whenPlaced(el, then) {
-  const watcher = new ResizeObserver(() => {
-    const panel = el.closest(".lhc-panel");
-    if (panel) {
-      watcher.disconnect();
-      then(panel, panel.querySelector(".lhc-sheet"));
-    }
-  });
+function placed(el) {
   el.style.minHeight = "1px";
-  watcher.observe(el);
+  return new Promise((done) => {
+    const watcher = new ResizeObserver(() => el.isConnected && (watcher.disconnect(), done()));
+    watcher.observe(el);
+  });
 }
 
 function scrolling(model, sheet) {
@@ -40,7 +36,7 @@ function shortcuts(model, panel, sheet) {
     const [query, place = 0] = selector.split(" @");
     const control = [...panel.querySelectorAll(query)].filter((one) => one.offsetParent)[place];
     if (!panel.classList.contains("lhc-waiting") && !(control?.matches(".lhc-once") && event.repeat)) control?.click();
-  });
+  }, true);
 }
 
 // A widget holds a new value back while its last one is on its way, so a click could overtake what was typed or
@@ -73,7 +69,9 @@ function singleClicks(model, panel, sheet) {
 }
 
 function keys({ model, el }) {
-  whenPlaced(el, (panel, sheet) => {
+  placed(el).then(() => {
+    const panel = el.closest(".lhc-panel");
+    const sheet = panel.querySelector(".lhc-sheet");
     scrolling(model, sheet);
     shortcuts(model, panel, sheet);
     singleClicks(model, panel, sheet);
@@ -90,8 +88,8 @@ function perBrowser({ model, el }) {
     if (message.tab !== tab) return;
     model.off("msg:custom", receive);
     view = await model.widget_manager.create_view(await model.widget_manager.get_model(message.widget));
-    el.replaceChildren(view.el);
-    view.trigger("displayed");
+    await placed(el);
+    view.luminoWidget.constructor.attach(view.luminoWidget, el);
   };
   model.on("msg:custom", receive);
   model.send({ tab });
