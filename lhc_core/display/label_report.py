@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from IPython.display import display
@@ -14,6 +13,7 @@ from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.analysis import words
 from lhc_core.analysis.cause_labels import episode_of
+from lhc_core.analysis.comparison import Comparison
 from lhc_core.analysis.failure_report import attribution_agreement
 from lhc_core.analysis.flip_report import kappa_table
 from lhc_core.analysis.label_report import LabelReport, label_folders
@@ -132,14 +132,14 @@ def _(result: LabelReport) -> Markup:
     return joined(
         looks.card(result),
         part("line", " ".join(_progress(result))),
-        _correction(found) if found and result.labels.votes else "",
+        _correction(found) if isinstance(found, Comparison) and result.labels.votes else "",
         part("line", result.agreement.sentence) if result.labels.votes and isinstance(result.data, Run) else "",
         kappas if len(kappas) else "",
     )
 
 
-def _correction(found: Any) -> Markup:
-    if not found.corrected:
+def _correction(found: Comparison) -> Markup:
+    if not (found.corrected and found.uncorrected):
         return part(
             "line", f"The difference is still the judge's own: correcting it takes labelled pairs on {FEWEST} tasks."
         )

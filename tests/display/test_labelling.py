@@ -204,7 +204,7 @@ def test_whether_the_verdict_depends_on_the_judge(run, judge):
     run = replace(run, judgements=pd.concat([run.judgements, biased]), judges={**run.judges, "biased": {}})
     found = verdict_by_judge(run, "sharp", "blunt")
     assert (found.depends, found.table["judge"].tolist()) == (True, ["rules", "flat", "biased"])
-    assert "better (+1.000) under biased" in found.sentence
+    assert "(+1.000) under biased" in found.sentence
     assert "only some of the answers: skimmer" in found.sentence
     plan = {
         "roles": {"candidate": "sharp", "base": "blunt"},

@@ -5,8 +5,6 @@ import pytest
 
 from lhc_core.analysis.judge_labels import label_book
 from lhc_core.importers import load
-from tests.support.browser import browser_page
-from tests.support.lab import notebook_in_lab
 from tests.support.notebooks import assert_verifies, make_workspace, run_notebook
 from tests.support.scored import rows, write_card, write_table
 
@@ -21,7 +19,8 @@ def label_one(run, name):
 def test_the_defaults_run_on_the_example_and_later_labels_leave_the_entry_valid(workspace):
     make_workspace(workspace, "results/example")
     label_one(load("results/example"), "Ana")
-    done = run_notebook("flips", rejudge_sample=0.1, export="flips.csv")
+    done = run_notebook("flips", rejudge_sample=0.1, export="flips.csv", sample=7)
+    assert "of 7 sampled responses are labelled" in done.text
     answer = next(output for output in done.outputs if "data" in output)
     assert "tasks changed between" in answer.data["text/plain"]
     assert done.figure("labels")["miss_rate"]["n"] == 1
@@ -51,36 +50,3 @@ def test_a_table_with_nothing_to_compare(workspace):
     done = run_notebook("flips", runs=write_table("scores.csv", rows("a", [1, 0])))
     assert "nothing to compare" in done.stdout
     assert "nothing to label" in done.text
-
-
-def test_in_jupyterlab_a_user_chooses_arms_reads_a_task_and_gives_a_label(workspace, run):
-    make_workspace(workspace)
-    Path("results/run").rename("results/example")
-    with browser_page() as page, notebook_in_lab(page, workspace, "notebooks/flips.ipynb"):
-        page.locator(".jp-OutputArea").get_by_text("Journal entry: ").wait_for()
-        explorer, task = page.locator(".lhc-explorer"), page.locator(".lhc-task")
-        explorer.locator(".lhc-left-arm select").select_option(label="blunt")
-        explorer.get_by_text("Both sides are the same").wait_for()
-        explorer.locator(".lhc-right-arm select").select_option(label="sharp")
-        explorer.get_by_text("2 of 6 tasks changed between blunt and sharp").wait_for()
-        explorer.locator(".lhc-noise option").click()
-        task.get_by_text("Names peg 101.").wait_for()
-        assert "As you said earlier, it is on peg 101." in task.inner_text()
-        explorer.locator(".lhc-holds option").click()
-        task.get_by_text("Names peg 100.").wait_for()
-        assert "I forget. <script>window.hacked=1</script>" in task.inner_text()
-        assert page.locator(".jp-OutputArea").locator("script, img, a[href], mjx-container").count() == 0
-        assert page.evaluate("window.hacked") is None
-
-        labelling = page.locator(".lhc-labelling")
-        labelling.get_by_placeholder("Your name").fill("Ana")
-        labelling.get_by_placeholder("Your name").blur()
-        labelling.get_by_role("button", name="Label", exact=True).click()
-        labelling.get_by_role("button", name="Yes").first.click()
-        labelling.get_by_role("button", name="No", exact=True).last.click()
-        labelling.get_by_role("button", name="Save and next").click()
-        labelling.get_by_text("1 of 24 are labelled").wait_for()
-        (table,) = Path("results/example").glob("labels-ana-*.jsonl")
-        label = json.loads(table.read_text())
-        assert (label["labeller"], label["correctness"], label["meta_awareness"]) == ("Ana", 1, 0)
-        assert label["response_id"] == next(iter(label_book(run).homes))

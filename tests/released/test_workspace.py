@@ -152,8 +152,9 @@ def test_the_agent_run_loads_whole():
 def test_the_labels_of_responses_load():
     found = old("lhc_core.diagnostics.judge_labels", "label_agreement")(lhc.load("results/coherence"))
     assert (found.misses.misses, found.misses.n) == (5, 79)  # of 80: one could not be told
-    assert found.table[["first", "second", "n"]].drop_duplicates().to_numpy().tolist() == [
-        ["labels", "grader", 78],  # one is still disputed, and two were settled
+    assert sorted(found.table[["first", "second", "n"]].drop_duplicates().to_numpy().tolist()) == [
+        ["labels", "grader", 78],  # one is still disputed, on one of the two metrics; two were settled
+        ["labels", "grader", 79],
         ["scripted-a", "scripted-b", 30],
     ]
 

@@ -18,7 +18,7 @@ _SETTINGS = {
 
 @contextmanager
 def notebook_in_lab(page, workspace, notebook):
-    """Open a notebook of the workspace in `page`, and run all its cells from the menu."""
+    """Open a notebook of the workspace in `page`, and run all its cells. It gives a function that opens another."""
     with tempfile.TemporaryDirectory() as name:
         home, token = Path(name), secrets.token_hex()
         for plugin, settings in _SETTINGS.items():
@@ -37,17 +37,26 @@ def notebook_in_lab(page, workspace, notebook):
                 stderr=log,
             )
         try:
-            page.goto(f"{_address(server, home)}lab/tree/{notebook}?token={token}")
-            page.get_by_text("| Idle").wait_for()
-            page.get_by_role("menuitem", name="Run", exact=True).click()
-            page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
-            yield
+            address = _address(server, home)
+
+            def open_(page, notebook):
+                page.goto(f"{address}lab/workspaces/{secrets.token_hex(4)}/tree/{notebook}?token={token}")
+                page.get_by_text("| Idle").wait_for()
+
+            open_(page, notebook)
+            run_all(page)
+            yield open_
         finally:
             server.terminate()
             try:
                 server.wait(60)
             finally:
                 server.kill()
+
+
+def run_all(page):
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
 
 
 def _address(server, home):
