@@ -81,6 +81,11 @@ def test_lm_evals_row_for_each_filter_is_no_second_trial(named):
     assert "success is the score 'exact_match,strict'" in said(load("out"))
 
 
+def test_an_answer_that_lm_evals_filter_missed_is_the_cause():
+    h.lm_eval("out", "m", "0", rows=[h.lm_eval_row(0, 0, filtered_resps=["[invalid]"])])
+    assert "the filter finds an answer" in lhc.attribute(load("out")).table["cause"][0]
+
+
 def test_lm_evals_ranked_choices_and_what_its_python_api_returns():
     row = {"doc_id": 0, "doc": {}, "target": 1, "arguments": [["Dry?", " no"], ["Dry?", " yes"]], "acc": 0.0}
     row["filtered_resps"] = [[-0.5, True], [-2.0, False]]
@@ -250,6 +255,21 @@ def test_a_trace_is_an_episode_and_nothing_in_it_counts_twice(convention, otlp):
     episodes = load(h.spans("spans.jsonl", convention, otlp))
     assert_peeked(episodes)
     assert episodes.outcomes.loc[0, ["task", "success", "prompt_tokens", "latency"]].tolist() == ["dry", True, 20, 5]
+
+
+@pytest.mark.parametrize(("choices", "calls"), [(1, 1), (2, 0)])
+def test_a_spans_outputs_are_the_items_of_one_reply_unless_they_are_choices(choices, calls):
+    outputs = {"0.message.content": "Hm.", "1.message.tool_calls.0.tool_call.function.name": "peek"}
+    own = {f"llm.output_messages.{key}": value for key, value in outputs.items()}
+    own |= {"openinference.span.kind": "LLM", "llm.invocation_parameters": json.dumps({"n": choices})}
+    episodes = load(h.dump("span.json", {"context": {"trace_id": "t"}, "attributes": own}))
+    assert episodes.outcomes.loc[0, ["steps", "tool_calls"]].tolist() == [1, calls]
+
+
+def test_a_whole_response_with_its_input():
+    asked, *items = h.DIALECTS["responses"]
+    response = {"object": "response", "model": "m", "conversation": None, "input": [asked], "output": items}
+    assert_peeked(load(h.dump("response.json", response)))
 
 
 def test_a_folder_of_traces_is_one_arm_even_where_a_trace_spans_two_files():

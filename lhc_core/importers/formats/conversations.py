@@ -38,7 +38,9 @@ def _messages(value: Any) -> list[Any] | None:
 
 def _convert(raw: Record) -> Record:
     given = _messages(raw.get("output") or raw.get("outputs"))
-    if not (given or _messages(raw.get("items"))) or fields.named("messages", raw):
+    if not (given or _messages(raw.get("items"))):
+        return raw
+    if any(isinstance(raw[key], list | str) for key in fields.named("messages", raw)):  # a response's is only an id
         return raw
     asked = raw.get("input") or raw.get("inputs") or raw.get("items")
     sent = _messages(asked) or ([{"role": "user", "content": text_of(asked)}] if asked else [])

@@ -21,6 +21,7 @@ from lhc_core.store.run import Identity
 
 _STAMP = re.compile(r"_\d{4}-\d\d-\d\dT[\d:.-]+$")
 _NOT_METRICS = ("doc_id", "target")
+_NO_MATCH = "[invalid]"  # what its filters give when they extract nothing
 _WEIGHTS = ("pretrained", "model", "path", "engine")
 
 
@@ -181,6 +182,7 @@ def _exchange(row: Record) -> Record:
         "answer": answer,
         "target": target,
         "expected": f"The target: {target}",
+        "checks": [{"name": "the filter finds an answer", "passed": False}] if answer == _NO_MATCH else None,
     }
 
 

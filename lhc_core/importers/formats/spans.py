@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from lhc_core.importers import fields
+from lhc_core.importers.dialects import JOINS
 from lhc_core.importers.fields import BadRecord
 from lhc_core.importers.files import File, Format, Options, OtherKind, Records
 from lhc_core.importers.formats import common
@@ -191,10 +192,10 @@ def _indexed(attributes: Record, prefix: str) -> list[Record]:
 
 def _flattened(item: Record, role: str) -> Record:
     calls = [{key.rpartition(".")[2]: value for key, value in call.items()} for call in _indexed(item, "tool_calls")]
-    parts = [
-        part.get("message_content.text") or f"[{part.get('message_content.type')}]"
-        for part in _indexed(item, "contents")
+    blocks = [
+        (part.get("message_content.type"), part.get("message_content.text")) for part in _indexed(item, "contents")
     ]
+    parts = [{"type": kind, kind: text} if kind == "reasoning" else text or f"[{kind}]" for kind, text in blocks]
     return {**item, "role": item.get("role") or role, "content": item.get("content") or parts, "tool_calls": calls}
 
 
@@ -220,7 +221,11 @@ def _messages(span: Span, side: str) -> list[Message]:
         asked = (item for item in items if isinstance(item, dict) and "tool.name" in item)
         made = [{"name": item["tool.name"], "arguments": item.get("tool.args")} for item in asked]
         found = [{"role": role, "tool_calls": made, "content": None if made else said}]
-    return normalise(found)
+    if side == "input":
+        return normalise(found)
+    # Several are the items of one reply, as the Responses API gives; unless several choices were asked for.
+    choices = given.get("gen_ai.request.choice.count") or _object(given.get("llm.invocation_parameters")).get("n")
+    return normalise([{**item, JOINS: True} for item in found[: 1 if int(choices or 1) > 1 else None]])
 
 
 def _conversation(spans: list[Span]) -> tuple[list[Message], int]:
@@ -256,8 +261,8 @@ def _conversation(spans: list[Span]) -> tuple[list[Message], int]:
             messages += [m for m in new if m["role"] != "tool" or answer(m["name"], m["tool_call_id"])]
         if not span.error:
             given = _messages(span, "output") or [{"role": "assistant", "content": ""}]
-            messages.append(given[0])  # any others are further choices
-            waiting += given[0].get("tool_calls", ())
+            messages += given
+            waiting += [call for message in given for call in message.get("tool_calls", ())]
     return messages, scripted
 
 
