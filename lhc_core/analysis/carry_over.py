@@ -24,6 +24,7 @@ from lhc_core.store.run import Run
 
 SEEN, UNSEEN = "trained on", "not trained on"
 Seen = Mapping[str, bool | None]  # by task; None where the training data could not be fully checked
+Training = StrPath | Iterable[StrPath] | Seen | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,14 +82,20 @@ class CarryOver(Result):
         left_out = f"Left out, as the training data could not be checked for them: {counted(self.unknown, 'task')}."
         return " ".join([*said, *[left_out] * bool(self.unknown)])
 
+    @property
+    def caveat(self) -> str:
+        """What to say beside a figure that pools both kinds."""
+        if not self.unseen:
+            return f"Every {self.unit} was trained on, so the gain may not carry over to anything else."
+        return f"This includes {self.unit}s that were trained on. On the others, {self._difference(self.unseen)}."
+
     @cached_property
     def card(self) -> Card:
         card = self._main.card
         if not self.unseen:
-            reason = "The gain may not carry over to anything else."
             step = f"Test on {self.unit}s that are kept out of the training data."
             return replace(
-                card, headline=f"Every {self.unit} was trained on", trust="no", reason=reason, next_step=step
+                card, headline=f"Every {self.unit} was trained on", trust="no", reason=self.caveat, next_step=step
             )
         headline = f"Unseen {self.unit}s only. {card.headline}"
         beside = f"; on those {SEEN}, {self._difference(self.seen)}" if self.seen else ""
@@ -106,7 +113,7 @@ def seen_in(run: Run, training: StrPath | Iterable[StrPath]) -> Seen:
 
 def carry_over(
     run: Run,
-    training: StrPath | Iterable[StrPath] | Seen | None,
+    training: Training,
     candidate: str | None = None,
     base: str | None = None,
     *,

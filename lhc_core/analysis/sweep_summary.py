@@ -10,9 +10,13 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import audit
+from lhc_core.analysis.carry_over import CarryOver, Training, carry_over
+from lhc_core.analysis.checkpoints import Checkpoints, checkpoints
 from lhc_core.analysis.comparison import Comparison, compare
+from lhc_core.analysis.decay import Decay, decay
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.ranking import leaderboard, ranks
+from lhc_core.analysis.regression import Regression, regression_report
 from lhc_core.analysis.result import Card, Result, records
 from lhc_core.analysis.selection import (
     checked_run,
@@ -40,6 +44,7 @@ class SweepSummary(Result):
     run: Run
     gap: str | None
     metric: str
+    training: Training = None
 
     @cached_property
     def board(self) -> pd.DataFrame:
@@ -57,6 +62,37 @@ class SweepSummary(Result):
         if pair is None or not on_gap(shared_scores(self.run, pair), self.gap).any():
             return Missing("No two models are scored on the same tasks, so there is no comparison.")
         return compare(self.run, *pair, gap=self.gap, metric=self.metric)
+
+    @cached_property
+    def carry_over(self) -> CarryOver | Missing:
+        """That comparison on the templates that were trained on, and apart on the rest."""
+        if not (main := self.comparison):
+            return Missing()
+        return carry_over(self.run, self.training, main.a, main.b, gap=self.gap, metric=self.metric)
+
+    @cached_property
+    def decay(self) -> Decay | Missing:
+        rows = self.run.attempts
+        listed = rows[rows["gap"] != rows["gap_mode"]]
+        if listed.empty or rows[["gap", "gap_tokens"]].drop_duplicates()["gap"].duplicated().any():
+            return Missing(
+                "For accuracy against the length of the gap, give `gap_tokens` a list, such as [0, 1000, 4000]."
+            )
+        return decay(self.run, metric=self.metric)
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints | Missing:
+        """Every other model against the base."""
+        return (
+            checkpoints(self.run, self.comparison.b, gap=self.gap, metric=self.metric) if self.comparison else Missing()
+        )
+
+    @cached_property
+    def changes(self) -> Regression | Missing:
+        """The tasks on which the candidate and its base differ."""
+        if not (main := self.comparison):
+            return Missing()
+        return regression_report(self.run, main.a, main.b, gap=self.gap, metric=self.metric)
 
     @cached_property
     def differences(self) -> Table | Missing:
@@ -108,12 +144,15 @@ class SweepSummary(Result):
     def sentence(self) -> str:
         opening = [self.comparison.sentence] if self.comparison else self.run.retraction_lines()
         means = standing_line(self.run, self.board, self.gap, self.metric)
-        return " ".join(filter(None, [*opening, means, gap_line(self.run)]))
+        apart = self.carry_over.sentence if self.carry_over else None
+        return " ".join(filter(None, [*opening, apart, means, gap_line(self.run)]))
 
     @cached_property
     def card(self) -> Card:
         if self.comparison:
             card = self.comparison.card.heeding(self.findings, [self.comparison.a, self.comparison.b])
+            if self.carry_over and self.carry_over.seen and card.trust != "no":
+                card = replace(card, trust="caution", reason=self.carry_over.caveat)
         elif not len(scored := self.board[self.board["tasks"] > 0]):
             card = Card.of("No response has a score", self.findings, "Fix the missing scores, and run again.")
             return replace(card, trust="no")
@@ -139,12 +178,19 @@ class SweepSummary(Result):
 
     def to_dict(self) -> dict[str, Any]:
         comparison = self.comparison.to_dict() if self.comparison else None
-        asked = {"gap": self.gap, "metric": self.metric}
+        asked: dict[str, Any] = {"gap": self.gap, "metric": self.metric}
+        asked |= {
+            name: part.to_dict() for name in ("carry_over", "decay", "checkpoints") if (part := getattr(self, name))
+        }
         return {**super().to_dict(), **asked, "comparison": comparison, "leaderboard": records(self.board)}
 
 
-def sweep_summary(run: Run, *, gap: str | None = None, metric: str | None = None) -> SweepSummary:
+def sweep_summary(
+    run: Run, *, gap: str | None = None, metric: str | None = None, training: Training = None
+) -> SweepSummary:
     """All that the sweep notebook shows. By default the headline is about correctness, on the hardest shared gap.
+
+    `training` is as for `lhc.carry_over`.
 
     >>> lhc.sweep_summary(lhc.load("results/example")).comparison.verdict
     'not_measurably_different'
@@ -154,7 +200,7 @@ def sweep_summary(run: Run, *, gap: str | None = None, metric: str | None = None
             "holds episodes, not responses", field="run", remedy="Use lhc.compare or lhc.reliability_report."
         )
     rows = select(run, gap=gap, metric=metric or "score")
-    return SweepSummary(run, gap or main_mode(rows), metric_of(metric) if metric else headline_metric(rows))
+    return SweepSummary(run, gap or main_mode(rows), metric_of(metric) if metric else headline_metric(rows), training)
 
 
 def gap_tokens(run: Run) -> int | None:

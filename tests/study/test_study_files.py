@@ -120,7 +120,7 @@ def test_the_shipped_files_are_valid():
     checked = [str(path) for path in paths if path not in (for_users_adapter, *agents)]
     result = CliRunner().invoke(main, ["check", *checked])
     assert result.exit_code == 0, result.output
-    assert list(Study.read(for_users_adapter).arms) == ["tuned", "base", "rival"]
+    assert list(Study.read(for_users_adapter).arms) == ["tuned", "base"]
 
 
 def test_a_name_may_hold_a_joiner():
