@@ -231,7 +231,7 @@ def compare(
         head += f" {contrast.doubt.remedy}"
     if outcome == "not_measurably_different":
         head += f" {caveats.sensitivity(contrast)}"
-    head = " ".join([head, *caveats.about_labels(contrast)])
+    head = " ".join([head, *caveats.about_labels(contrast), str(contrast.scores.look or "")]).rstrip()
     notes = [
         *([f"Besides, {words.confounding(critical)}."] if critical and verdict != "confounded" else []),
         *caveats.of_scores(contrast),

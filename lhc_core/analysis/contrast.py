@@ -17,7 +17,7 @@ from lhc_core.analysis.selection import TASK_GAP
 from lhc_core.stats import power
 from lhc_core.stats.clusters import cluster_values, clustered_mean
 from lhc_core.stats.correction import FEWEST_PER_STRATUM, Correction, Sample, correct, labels_needed
-from lhc_core.stats.intervals import TOLERANCE, Bounds, Floats, Interval, largest_tie, task_trial_interval
+from lhc_core.stats.intervals import TOLERANCE, Bounds, Floats, Interval, check_level, largest_tie, task_trial_interval
 from lhc_core.stats.verdict import CLAIMS, DIRECTED, Outcome, verdict
 
 WORTHWHILE = 0.1  # of the scale: the difference that a next step is planned for
@@ -190,7 +190,7 @@ class Contrast:
     @cached_property
     def detectable(self) -> float:
         """The minimum detectable effect, at 80% power."""
-        return power.detectable_effect(sd=self.sd, n=len(self.units), alpha=min(1 - self.level, 0.5))
+        return power.detectable_effect(sd=self.sd, n=len(self.units), alpha=min(1 - self.nominal, 0.5))
 
     @property
     def all_tied(self) -> bool:
@@ -207,13 +207,19 @@ class Contrast:
         if found.n < len(self.tasks):
             problem = "task_trial resamples single tasks, and these tasks come in clusters"
             raise LhcError(problem, field="interval", remedy="Use default, t or percentile.")
-        low, high = task_trial_interval(self._trials(self.a), self._trials(self.b), level=self.level, seed=self.seed)
+        low, high = task_trial_interval(self._trials(self.a), self._trials(self.b), level=self.nominal, seed=self.seed)
         return found._replace(low=low, high=high)
 
     @property
     def _options(self) -> dict[str, Any]:
         method = "default" if self.method == "task_trial" else self.method
-        return {"bounds": (-self.span, self.span), "level": self.level, "method": method, "seed": self.seed}
+        return {"bounds": (-self.span, self.span), "level": self.nominal, "method": method, "seed": self.seed}
+
+    @property
+    def nominal(self) -> float:
+        """The level to compute with, so that the interval holds at `level` although its study could stop early."""
+        check_level(self.level)
+        return self.scores.look.level(self.level) if self.scores.look else self.level
 
     def _trials(self, arm: str) -> Floats:
         """The arm's paired scores as [task, gap, trial], padded with NaN."""

@@ -28,6 +28,7 @@ from lhc_core.analysis.selection import (
     select,
     task_means,
 )
+from lhc_core.analysis.stopped import reached
 from lhc_core.analysis.table import Table
 from lhc_core.stats.clusters import clustered_mean
 from lhc_core.stats.half_life import half_life
@@ -149,7 +150,8 @@ class Decay(Result):
             return None
         change = (after.tasks.set_index("task")["delta"] - before.tasks.set_index("task")["delta"]).dropna()
         clusters, span = self.rows.groupby("task")["cluster"].first()[change.index], after.scale[1] - after.scale[0]
-        return Gain(before, after, clustered_mean(change, clusters, bounds=(-2 * span, 2 * span)))
+        level = look.level(0.95) if (look := reached(self.run, self.rows)) else 0.95
+        return Gain(before, after, clustered_mean(change, clusters, bounds=(-2 * span, 2 * span), level=level))
 
     @cached_property
     def differences(self) -> Table | Missing:

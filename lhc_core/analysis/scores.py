@@ -10,6 +10,7 @@ import pandas as pd
 from lhc_core.analysis import grading
 from lhc_core.analysis.grading import NO_LABELS, Labelled, LabelSource
 from lhc_core.analysis.selection import TASK_GAP, scales
+from lhc_core.analysis.stopped import Reached, reached
 from lhc_core.stats.intervals import Bounds
 from lhc_core.store.attempts import Attempts
 
@@ -51,6 +52,11 @@ class Scores:
         pairs = self.rows[["task", "cluster"]].drop_duplicates()
         pairs = pairs.iloc[np.argsort((pairs["task"] == pairs["cluster"]).to_numpy(), kind="stable")]
         return pairs.drop_duplicates("task").set_index("task")["cluster"].reindex(self.cells.index.levels[0])
+
+    @cached_property
+    def look(self) -> Reached | None:
+        """The planned look that their study reached, if it could stop early."""
+        return reached(self.run, self.rows)
 
     @cached_property
     def versions(self) -> pd.DataFrame:

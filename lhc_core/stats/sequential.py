@@ -1,6 +1,7 @@
 """Planned looks at a growing sample. docs/stopping.md gives the design and its measured error rates."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
@@ -54,7 +55,7 @@ def look_levels(sizes: tuple[int, ...], level: float = 0.95) -> tuple[float, ...
 
 def look_reached(sizes: Sequence[int], tasks: int) -> int:
     """The last look that `tasks` complete, from 0. Part of the way to the next, that one's stricter level holds."""
-    return max(sum(size <= tasks for size in sizes) - 1, 0)
+    return max(bisect_right(sizes, tasks) - 1, 0)
 
 
 def look(deltas: ArrayLike, clusters: ArrayLike, *, level: float, gain: float, span: float = 1.0) -> Look:

@@ -43,6 +43,22 @@ def test_a_clear_gain_stops_at_the_first_look_and_stays_stopped(endpoint):
             lhc.sweep(study | change, out="out")
 
 
+def test_every_comparison_of_a_stopped_run_has_the_interval_of_its_look(endpoint):
+    study = study_of(endpoint, lambda n: n % 8, lambda n: n % 8 == 1)
+    run = lhc.sweep(study, out="out")
+    plain = lhc.sweep(study | {"stopping": None, "tasks": list(run.responses["task"].unique())}, out="plain")
+    level = look_levels((16, 32, 48, 64))[0]
+    expected = lhc.compare(plain, "tuned", "base", metric="correctness", level=level)
+    assert expected.low < lhc.compare(plain, "tuned", "base", metric="correctness").low - 0.05
+    found = lhc.compare(run, "tuned", "base", metric="correctness")
+    assert (found.low, found.high, found.level, found.verdict) == (expected.low, expected.high, 0.95, "better")
+    assert "look 1 of the 4" in found.sentence
+    assert lhc.sweep_summary(run).comparison.low == expected.low
+    assert lhc.compare(lhc.load_episodes("out"), "tuned", "base", metric="correctness").low == expected.low
+    assert lhc.decide(run, "accuracy").gates.set_index("gate")["value"]["beyond_noise"] == pytest.approx(expected.low)
+    assert lhc.rejudge(run, "rules", repeat=1, out="copy").sources[0].looks == run.sources[0].looks
+
+
 def test_equal_arms_stop_for_futility_and_a_smaller_gain_goes_on(endpoint, capsys):
     study = study_of(endpoint, lambda n: n % 2, lambda n: n % 2)
     assert len(lhc.sweep(study, out="out").responses) == 32
