@@ -82,7 +82,7 @@ def test_a_task_is_read_and_two_people_label_at_once_in_one_kernel(workspace, ru
         bo.get_by_text("Bo: item 2; 1 of 24").wait_for()
         ana.get_by_text("Ana: item 3; 2 of 24").wait_for()
         ana.keyboard.press("f")
-        ana.get_by_text("The labellers still disagree on 1").first.wait_for()
+        ana.get_by_text("The labellers still disagree on 1").last.wait_for()
         assert bo.locator(".lhc-line-problem").count() == 0
 
     first, second, *_ = label_book(run).homes
