@@ -13,7 +13,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.hashing import digest
 from lhc_core._util.workspace import shown
 from lhc_core.importers import pooling
-from lhc_core.importers.discovery import ACCEPTED, Found, Log, find, open_file, open_one
+from lhc_core.importers.discovery import ACCEPTED, Found, Log, find, is_harness, open_file, open_one
 from lhc_core.importers.fields import named, plain_value
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind
 from lhc_core.importers.formats import GENERAL, tables
@@ -45,10 +45,12 @@ class Collection:
     plan: dict[Path, tuple[File, Format] | None] = field(default_factory=dict)  # of the files that are still to read
     read: list[tuple[Source, Path | None]] = field(default_factory=list)  # every file, with the folder that was named
     labels: set[str] = field(default_factory=set)
+    harnesses: set[Path] = field(default_factory=set)  # the folders that hold another harness's output
 
     def search(self, path: Path) -> Found:
         """The logs at `path`. Beside scorecards, other JSON is not taken for a log."""
         found = find(path)
+        self.harnesses |= {path.resolve()} if any(is_harness(*pair) for pair in found) else set()
         top = [pair for pair in found if path in (pair[0].path, pair[0].path.parent)]
         sweeps = [file for file, known in found if not known.records]
         logs = [(file, known) for file, known in found if known.records]
@@ -90,10 +92,18 @@ class Collection:
         self.read.append((log.source, log.folder))
         try:
             rows, problems = self.reader.read(log, options)
-        except OtherKind as error:
+        except LhcError as error:
+            means = log.format is tables.FORMAT and log.folder in self.harnesses and not self.reader.strict
+            if not (isinstance(error, OtherKind) or means):
+                raise
             if log.folder is None:
                 self.reader.rename.check()
                 raise
+            error = (
+                error
+                if isinstance(error, OtherKind)
+                else LhcError(f"cannot be read ({error.problem})", file=source.label)
+            )
             self.passed_over.append(error)
         else:
             self.logs.append((log, [row | {ORIGIN: (log.arms.get(row["arm"], {}), None)} for row in rows], problems))

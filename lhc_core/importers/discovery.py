@@ -87,6 +87,11 @@ def find(path: Path, *, deep: bool = True) -> Found:
     ]
 
 
+def is_harness(file: File, known: Format) -> bool:
+    """Whether this is another harness's own output."""
+    return known not in (*GENERAL, _SUMMARY) and bool(known.records) and not file.path.is_dir()
+
+
 def _has_results(file: File, known: Format) -> bool:
     if known is tables.FORMAT and file.suffix not in (*WORKBOOKS, *PARQUET):
         return bool(named("success", re.split(r"[,;\t|\n]", file.head)))

@@ -10,7 +10,7 @@ from typing import Any
 
 from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core._util.workspace import StrPath, shown
-from lhc_core.importers.discovery import ACCEPTED, find, flatten
+from lhc_core.importers.discovery import ACCEPTED, find, flatten, is_harness
 from lhc_core.importers.facts import Facts, read_facts
 from lhc_core.importers.fields import named
 from lhc_core.importers.files import Alert, File, Format, OtherKind, reading
@@ -68,10 +68,17 @@ def _read_paths(paths: Sequence[Path]) -> list[Run]:
                 raise
             own = []
         runs += own
-        passed += [] if own else [file.label for file in files.values() if not _is_other_json(file)]
+        passed += [] if own else [f.label for f in files.values() if is_harness(f, known) or not _is_other_json(f)]
     read = {path for run in runs for source in run.sources for path in (source.path, *source.files)}
     for path, found in under.items():
-        if read.isdisjoint(file.path.resolve() for file, _ in found):
+        here = {file.path.resolve() for file, _ in found}
+        # Beside a harness's logs, a table of fractions is their means. One of 0 and 1 may be their export.
+        means = any(is_harness(*pair) for pair in found) and all(
+            run.sources[0].kind == "table" and not run.scores["score"].dropna().isin([0, 1]).all()
+            for run in runs
+            if run.sources[0].path in here
+        )
+        if means or read.isdisjoint(here):
             if any(known.records for _, known in found):
                 remedy = "Give a run of a sweep, scorecards or a score table."
                 raise NoResponses("holds no judged responses", file=shown(path), remedy=remedy)
@@ -79,7 +86,8 @@ def _read_paths(paths: Sequence[Path]) -> list[Run]:
     if passed:
         more = f" and {len(passed) - 5} more" if len(passed) > 5 else ""
         note = f"Passed over, as agent episodes or tables of something else: {', '.join(passed[:5])}{more}."
-        runs[0] = replace(runs[0], notes=(*runs[0].notes, note))
+        logs = any(is_harness(*pair) for found in under.values() for pair in found)
+        runs[0] = replace(runs[0], notes=(*runs[0].notes, Alert(f"{note} Name them to load them.") if logs else note))
     return runs
 
 
@@ -88,7 +96,7 @@ def _is_other_json(file: File) -> bool:
     if file.suffix != ".json" or file.path.is_dir():
         return False
     keys = file.outline or {}
-    return not ("eval" in keys or named("success", keys) or named("messages", keys))
+    return not (named("success", keys) or named("messages", keys))
 
 
 def _with_retractions(run: Run) -> Run:

@@ -49,6 +49,16 @@ def test_a_run_is_found_at_any_depth_among_stray_files_and_is_scored_by_a_progra
     assert "SECRET" not in json.dumps(episodes.arms) + episodes.outcomes.to_csv()
 
 
+def test_a_table_of_means_never_stands_in_for_the_logs_beside_it():
+    h.lm_eval("out", "lab/m", "10")
+    Path("out/results.csv").write_text("model,task,accuracy\nlab/m,sums,0.5\n")
+    with pytest.warns(lhc.LhcWarning, match="results.csv was passed over"):
+        assert endings(lhc.load("out")) == "10"
+    Path("out/results.csv").write_text("model,task,accuracy\nlab/m,q1,1\n")
+    with pytest.warns(lhc.LhcWarning, match="Passed over.*samples_sums"):
+        assert list(lhc.load("out").scores["task"]) == ["q1"]
+
+
 @EACH
 def test_two_runs_of_one_model_stay_apart_and_can_be_compared(name):
     for folder in ("out/monday", "out/friday"):

@@ -54,6 +54,11 @@ def test_what_makes_no_difference_is_not_blamed(steps, expected):
     assert first(episode(*steps, DONE, expected_actions=expected))["status"] == "unattributed"
 
 
+def test_a_call_in_the_scripted_opening_is_not_the_agents():
+    record = episode(call("prune"), RIGHT, DONE, expected_actions=[WATER])
+    assert [first(record | {"first_own_step": n})["status"] for n in (1, 2)] == ["attributed", "unattributed"]
+
+
 def test_the_log_and_then_the_successes_say_which_tools_change_anything():
     failure = episode(call("sniff"), call("check_out"), RIGHT, expected_actions=[WATER])
     assert first(failure)["cause"] == "made an extra call to sniff"

@@ -5,6 +5,7 @@ import nbformat
 import pytest
 
 from tests.support.episodes import blames_last_step, call, episode, say, write_lines
+from tests.support.harnesses import lm_eval
 from tests.support.notebooks import assert_verifies, make_workspace, run_notebook
 
 pytestmark = pytest.mark.slow
@@ -53,6 +54,13 @@ def executed_here(notebook, **parameters):
             variables |= parameters
     assert_verifies(variables["entry"].folder)
     return variables
+
+
+def test_regression_on_another_harnesss_folder():
+    for model, marks in {"base": "1110", "tuned": "1001"}.items():
+        lm_eval(f"out/{model}", model, marks)
+    report = executed_here("regression", runs="out")["report"]
+    assert (report.comparison.delta, list(report.worse["task"])) == (-0.25, ["sums/1", "sums/2"])
 
 
 def test_both_on_coherence_responses():

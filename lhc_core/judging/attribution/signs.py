@@ -59,14 +59,16 @@ def _read_task(episodes: Episodes, rows: list[dict[Any, Any]], tolerance: Tolera
     solved: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
         trajectory = episodes.trajectory(row["id"])
-        calls, texts = exchanges(trajectory), passages(trajectory)
+        calls, texts = _own_calls(trajectory), passages(trajectory)
         if not (turns := [passage for passage in texts if passage.by_agent]):
             continue
         references: dict[str | None, Any] = {None: trajectory.expected_actions}
         if trajectory.expected_actions is None:
             others = sorted((r for r in rows if r["success"] and r is not row), key=lambda r: r["arm"] != row["arm"])
             names = [other["id"] for other in others[:REFERENCES]]
-            solved |= {name: as_reference(exchanges(episodes.trajectory(name))) for name in names if name not in solved}
+            solved |= {
+                name: as_reference(_own_calls(episodes.trajectory(name))) for name in names if name not in solved
+            }
             references = {name: solved[name] for name in names}
         found = {name: differences(calls, actions) for name, actions in references.items()}
         if row["success"]:
@@ -94,6 +96,10 @@ def _read_task(episodes: Episodes, rows: list[dict[Any, Any]], tolerance: Tolera
             references={} if failed and state and all(state) else found,  # the calls left the right state
             invented={value for each in found.values() for value in _invented(each, texts)},
         )
+
+
+def _own_calls(trajectory: Trajectory) -> list[Exchange]:
+    return [call for call in exchanges(trajectory) if call.step >= trajectory.first_own_step]
 
 
 def _signs(episode: _Episode, tries: Sequence[_Episode], tolerance: Tolerance) -> list[Sign]:
