@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 from lhc_core._util.errors import LhcError
@@ -14,7 +12,6 @@ from lhc_core.importers import fields
 from lhc_core.importers.delimited import Table
 from lhc_core.importers.fields import ALIASES, folded, named
 from lhc_core.importers.files import Options
-from lhc_core.importers.totals import adds_up, named_like_total, named_total
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import CELL
 
@@ -116,33 +113,6 @@ def _unwrapped(value: Any) -> Any:
         if value.startswith("{") and isinstance(inner := json.loads(value)["value"], str | int | float):
             return inner if isinstance(inner, str) else float(inner)
     return value
-
-
-def total_rows(rows: list[Record]) -> list[int]:
-    """The rows that are named like a total, and do hold the sum or the mean of the others in their group."""
-    scores: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
-    suspects: dict[str, list[int]] = defaultdict(list)
-
-    def groups(row: Record) -> set[tuple[Any, ...]]:
-        own = [(key, row.get(key)) for key in ("arm", "gap", "trial", "category")]
-        return {group for size in range(len(own) + 1) for group in combinations(own, size)}
-
-    labels = {task for task in {row.get("task", "") for row in rows} if named_like_total(task)}
-    for index, row in enumerate(rows if labels else ()):
-        score = next((row[key] for key in ("score", "success", "correctness") if isinstance(row.get(key), float)), None)
-        if row.get("task") in labels:
-            suspects[row["task"]].append(index)
-        for group in groups(row) if score is not None else ():
-            scores[(row["task"], index) if row.get("task") in labels else group].append(score)
-
-    def proven(label: str, found: list[int]) -> bool:
-        """A task may be called "sum", and its 0 or 1 may add up by chance."""
-        own = {index: scores[label, index][0] for index in found if scores[label, index]}
-        if not all(any(adds_up(value, scores[group]) for group in groups(rows[n])) for n, value in own.items()):
-            return named_total(label) and any(value > max(scores[()], default=value) for value in own.values())
-        return named_total(label) or any(value not in (0, 1, *scores[()]) for value in own.values())
-
-    return [index for label, found in suspects.items() if proven(label, found) for index in found]
 
 
 def ambiguous(table: Table, field: str, columns: list[str]) -> LhcError:

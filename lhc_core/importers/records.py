@@ -15,6 +15,7 @@ from lhc_core.importers.files import Options, OtherKind
 from lhc_core.importers.formats import FORMATS
 from lhc_core.importers.joining import Joiner
 from lhc_core.importers.messages import normalise, text_of
+from lhc_core.importers.totals import total_rows
 from lhc_core.importers.usage import spent
 from lhc_core.stats.detectors import call_key
 from lhc_core.store.episodes import FORMAT_VERSION, OUTCOME_COLUMNS, Call, Trajectory, TrajectoryStore
@@ -44,11 +45,12 @@ class Reader:
         """The rows of a log, and its problems."""
         label, rows, left_out, first = log.source.label, [], 0, None
         bad: list[tuple[str, Exception]] = []
+        bare: list[Record] = []
         for where, raw in log.records:
             first = first or (list(raw) if isinstance(raw, dict) else None)
             try:
                 records = self._mapped(raw)
-                rows += [self._row(record, options, log.name) | {"source": label} for record in records]
+                rows += [self._row(one, options, log.name, bare, where) | {"source": label} for one in records]
                 left_out += not records
             except (BadRecord, RecursionError) as error:
                 if self.strict:
@@ -65,6 +67,9 @@ class Reader:
         ]
         if log.folder and bad and first and not (telling or options.columns or options.mapped):  # a file of means
             raise OtherKind(f"has no task ids, and {bad[0][1]}", file=label, remedy="Name the file, not its folder.")
+        for total in (bare[index] for index in total_rows(bare)):
+            problem = f"{total['task']!r} is a total of the other records"
+            raise LhcError(problem, file=label, field=total["where"], remedy="Delete it.")
         _refuse_bias(bad, len(rows), label)
         if order := {name: n for n, name in enumerate(log.arms)}:  # our own runs store episodes as they end
             rows.sort(key=lambda row: (order.get(row["arm"], len(order)), row["task"] or "", row["trial"] or 0))
@@ -86,7 +91,8 @@ class Reader:
         except Exception as error:
             raise BadRecord(f"made the mapping function raise {type(error).__name__}: {error}") from None
 
-    def _row(self, raw: Any, options: Options, fallback: str) -> Record:
+    def _row(self, raw: Any, options: Options, fallback: str, bare: list[Record], where: str) -> Record:
+        """`bare` gathers the scores of records without messages, as they were before any threshold."""
         if not isinstance(raw, dict):
             raise BadRecord(f"is {type(raw).__name__}, not an object")
         for known in FORMATS:
@@ -105,6 +111,8 @@ class Reader:
         record["arm"] = arm or fields.text(record.get("model"), "model") or fallback
         if self.join:
             record = self.join(record)
+        if not record.get("messages") and isinstance(said := record.get("success"), int | float) and abs(said) < 1e15:
+            bare.append({"where": where, "arm": record["arm"], "task": str(record.get("task")), "success": float(said)})
         row, trajectory = read_row(record, options.threshold), read_trajectory(record)
         if trajectory:
             counts, calls = read_calls(trajectory)

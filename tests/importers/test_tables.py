@@ -1,5 +1,7 @@
+from io import StringIO
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import lhc_core as lhc
@@ -126,12 +128,37 @@ SCORED = "arm,task,score\n" + "".join(
 
 @pytest.mark.parametrize(
     "total",
-    ["a,Total,5", "a,TOTAL:,5", "a,Mean,0.6", "a,Average score,62.5", "a,Total (8 tasks),5", "b,Total,1", "all,Sum,13"],
+    [
+        "a,Total,5",
+        "a,TOTAL:,5",
+        "a,Mean,0.6",
+        "a,Average score,62.5",
+        "a,Total (8 tasks),5",
+        "b,Total,1",
+        "all,Sum,13",
+        "a,Total a,5",
+        "a,macro avg,0.625",
+        "a,合计,5",
+        "a,Keskiarvo,0.63",
+    ],
 )
 def test_a_row_of_totals_is_never_a_task(total):
     Path("t.csv").write_text(f"{SCORED}{total}\n")
     with pytest.raises(lhc.LhcError, match="line 18"):
         lhc.load("t.csv")
+
+
+@pytest.mark.parametrize("options", [{}, {"threshold": 0.5}])
+def test_a_total_among_json_records_is_no_task_either(options):
+    pd.read_csv(StringIO(f"{SCORED}a,Average,0.625\n")).to_json("t.jsonl", orient="records", lines=True)
+    with pytest.raises(lhc.LhcError, match=r"line 17.*is a total"):
+        lhc.load_episodes("t.jsonl", **options)
+
+
+@pytest.mark.parametrize("last", ["a,q8,0.5\nb,q8,1", "a,q8,0.625\nb,q8,0.25", "a,sum_of_digits,1\nb,interest rate,1"])
+def test_a_task_that_only_resembles_a_total_is_kept(last):
+    Path("t.csv").write_text(f"{SCORED}{last}\n")
+    assert len(lhc.load("t.csv").scores) == 18
 
 
 def test_a_task_may_be_called_sum():

@@ -16,13 +16,13 @@ from lhc_core.importers.columns import (
     ambiguous,
     is_key,
     places_in,
-    total_rows,
     values_in,
     with_tasks,
 )
 from lhc_core.importers.delimited import Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
+from lhc_core.importers.totals import total_rows
 from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, UNRECORDED_JUDGE
 from lhc_core.store.jsonl import Record
 from lhc_core.store.run import CELL, Identity, Run
