@@ -114,7 +114,9 @@ class Answers(Result):
         parts = [Part.mean(own["yes"], own["cluster"]) for _, own in scored.dropna(subset="yes").groupby("outcome")]
         if len(parts) == 2:
             found = weighted_sum(parts, [1, -1])
-            said = direction(found, [part.found.n for part in parts], *_OFTEN.values(), "not measurably different")
+            said = direction(
+                found, [part.found.n for part in parts], _OFTEN["better"], _OFTEN["worse"], "not measurably different"
+            )
             yield a, b, "all tasks", found, "inconclusive" if any(too_few(part.found.n) for part in parts) else said
             # Harder tasks fail more, and may draw a yes more. Within one task and arm, that cannot be the reason.
             within = self._contrast(scored.assign(arm=scored["outcome"], gap=scored["arm"] + "/" + scored["gap"]), a, b)

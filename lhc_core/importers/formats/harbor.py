@@ -93,7 +93,7 @@ def _records(file: File, options: Options) -> Records:
 
 def _trial(file: File, reward: str, options: Options, result: Record) -> Record:
     rewards, stages = dig(result, "verifier_result.rewards") or {}, [result, *(result.get("step_results") or ())]
-    raised = next(filter(None, (stage.get("exception_info") for stage in stages)), {})
+    raised: Record = next(filter(None, (stage.get("exception_info") for stage in stages)), {})
     kind, score = raised.get("exception_type"), rewards.get(reward)
     error = kind and (score is None or (not score and _NOT_THE_AGENTS.fullmatch(kind)))
     identity, counts = _identity(result), result.get("agent_result") or {}

@@ -93,7 +93,7 @@ def _records(file: File, options: Options) -> Records:
         common.check_total(options, file.label, "the number of samples", stated, sum(counts.values()))
 
 
-def _listed(task: str, rows: list[Any]) -> Records:
+def _listed(task: str, rows: list[Any]) -> Iterator[tuple[str, Any]]:
     return ((f"samples.{task}[{n}]", row) for n, row in enumerate(rows))
 
 

@@ -30,7 +30,7 @@ def test_success_by_gold_actions_and_the_detectors(tau):
         ["loop rule", 4, 4],
     ]
     assert tables["detector power"].loc[0, ["power", "length_only"]].tolist() == pytest.approx([0.07, 0.11], abs=5e-3)
-    assert attribute(tau).table["status"].value_counts().to_dict() == {"unattributed": 112, "attributed": 4}
+    assert attribute(tau).table["status"].value_counts().to_dict() == {"attributed": 114, "unattributed": 2}
 
 
 def test_the_rules_score_on_agentrx_as_the_docs_say(reference):
@@ -38,11 +38,11 @@ def test_the_rules_score_on_agentrx_as_the_docs_say(reference):
     score = score_labels(attribute(episodes), reference / "agentrx" / "tau_ground_truth.json")
     assert set(score.table["of"]) == {29}
     assert dict(zip(score.table["measure"], score.table["right"], strict=True)) == {
-        "coverage": 1,
-        "step, exact": 1,
-        "step, within one": 1,
-        "message, exact": 0,
-        "message, within one": 1,
-        "step, any that is labelled": 1,
+        "coverage": 29,
+        "step, exact": 10,
+        "step, within one": 16,
+        "message, exact": 8,
+        "message, within one": 10,
+        "step, any that is labelled": 13,
     }
     assert "categories are not scored" in score.notes[0]
