@@ -14,10 +14,10 @@ from lhc_core._util.text import printable
 from lhc_core.analysis.parting import Side
 from lhc_core.analysis.regression import Regression
 from lhc_core.display import looks, show, style, tables
+from lhc_core.display.deciding import marks
 from lhc_core.display.flips import place, trials
 from lhc_core.display.task_page import marked
 from lhc_core.display.templating import part
-from lhc_core.display.word_diff import differing
 from lhc_core.judging.attribution.transcript import Passage
 
 _ROWS, _MESSAGES = 25, 60  # the most that are shown of a table, and of one side of a transcript
@@ -88,7 +88,7 @@ def _page(report: Regression, row: int) -> Markup:
 
     sides = report.transcripts(row)
     openings = [side.after[0].text if side.after else "" for side in sides]
-    spans, colours = differing(*openings) if all(openings) else (None, None), style.arm_colours(report.flips.names)
+    spans, colours = marks(None, *openings) if all(openings) else (None, None), style.arm_colours(report.flips.names)
     columns = [
         {
             "attempt": side.attempt,

@@ -28,18 +28,29 @@ def standing_lines(verdict: Verdict) -> list[tuple[str, str, str]]:
     return lines + [(f"{'; '.join(why)}.", "grave", "Not citable:")] * (not verdict.citable)
 
 
+def _gates(verdict: Verdict) -> pd.DataFrame:
+    """Each value has the decimals that it takes to show which side of its threshold it is on."""
+
+    def shown(gate: str, value: float) -> str:
+        limit = verdict.plan.gates[gate].threshold[1]
+        digits = next((n for n in range(3, 9) if round(value, n) != limit), 3) if pd.notna(value) else 3
+        return tables.cell(value, digits=digits)
+
+    return verdict.gates.assign(value=list(map(shown, verdict.gates["gate"], verdict.gates["value"])))
+
+
 @looks.view.register
 def _(verdict: Verdict) -> Markup:
     lines = standing_lines(verdict)
     standing = " and ".join(title[:-1] for _, _, title in lines).capitalize(), joined(*(part("box", *x) for x in lines))
-    return looks.card(verdict, standing, ("Gates", tables.table(verdict.gates[_BRIEF])))
+    return looks.card(verdict, standing, ("Gates", tables.table(_gates(verdict)[_BRIEF])))
 
 
 @looks.sections.register
 def _(verdict: Verdict) -> dict[str, Callable[[], object]]:
     def gates() -> None:
-        described = verdict.gates[["gate", "description", *_BRIEF[1:], "detail"]]
-        show.markup(tables.table(described), tables.text(verdict.gates[_BRIEF]))
+        described = _gates(verdict)[["gate", "description", *_BRIEF[1:], "detail"]]
+        show.markup(tables.table(described), tables.text(described[_BRIEF]))
 
     findings = verdict.findings
     return {

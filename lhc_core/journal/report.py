@@ -71,13 +71,13 @@ def _was_not_run(cell: NotebookNode) -> bool:
 
 
 def _with_something_to_show(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    """Leaves out the cells that did not run, and prose that only leads to those or to a widget."""
+    """Leaves out the cells that did not run, prose that only leads to those or to a widget, and cells tagged `live`."""
     for number, cell in enumerate(cells):
         led_to = list(takewhile(lambda each: each.cell_type == "code", cells[number + 1 :]))
         outputs = [output for each in led_to for output in each.outputs]
         is_absent = any(map(_is_widget, outputs)) or any(map(_was_not_run, led_to))
         leads_nowhere = number and cell.cell_type == "markdown" and is_absent and not any(map(_output, outputs))
-        if not (leads_nowhere or _was_not_run(cell)):
+        if not (leads_nowhere or _was_not_run(cell) or "live" in notebooks.tags(cell)):
             yield cell
 
 
