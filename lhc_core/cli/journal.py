@@ -28,7 +28,7 @@ def journal(last: int) -> None:
     for row in rows[:last]:
         click.echo(summary.clip(entries.label(row.folder), 200) + f"  {row.status}")
         for line in row.lines:
-            click.echo(f"    {summary.clip(line, 300)}")
+            click.echo(f"    {line}")
     if rows:
         click.echo(f"{min(last, len(rows))} of {len(rows)} entries. Index: {os.path.relpath(index.refresh())}")
     else:

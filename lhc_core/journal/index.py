@@ -14,6 +14,7 @@ from lhc_core.journal import rewrites, summary
 from lhc_core.journal.report import POLICY
 from lhc_core.store import entries, retractions
 
+MAX_LINE = 2000  # characters: an answer must come whole, since its caveats are at its end
 _HIDDEN = {".gitignore": "/index.*\n", **rewrites.OPT_OUT}
 
 
@@ -52,7 +53,8 @@ def rows() -> list[Row]:
         ]
         status = summary.status(record) if (folder / entries.SEAL).is_file() else "incomplete"
         status = "RETRACTED" if withdrawn else status
-        found.append(Row(folder, summary.when(record), status, list(filter(None, lines)), summary.subject(record)))
+        said = [summary.clip(line, MAX_LINE) for line in lines if line]
+        found.append(Row(folder, summary.when(record), status, said, summary.subject(record)))
     unreadable = set(entries.folders()) - {folder for folder, _ in journal}
     return found + [Row(folder, folder.parent.name, "unreadable", []) for folder in sorted(unreadable, reverse=True)]
 
@@ -63,7 +65,7 @@ def refresh() -> Path:
     lines = ["# Journal", "", "Every run, newest first. Times are UTC. `index.html` is this page for a browser.", ""]
     lines += ["| when | entry | study or runs | status | answer |", "|:--|:--|:--|:--|:--|"]
     for row in found:
-        said = "<br>".join(summary.code(line, 300) for line in row.lines)
+        said = "<br>".join(summary.code(line, MAX_LINE) for line in row.lines)
         cells = [summary.code(row.when[:16]), f"[{summary.code(row.name)}]({row.link})", summary.code(row.subject)]
         lines.append(f"| {' | '.join([*cells, row.status, said])} |")
     page = render("index", policy=Markup(POLICY), stylesheet=stylesheet(), rows=found)
