@@ -11,8 +11,8 @@ class Missing(Result):
     """Shows as one quiet line that names the input. It is false, and whatever is asked of it shows nothing.
 
     >>> spread = Missing("No task is scored in two trials.")
-    >>> bool(spread), spread.plot(), bool(spread.anything.further())
-    (False, None, False)
+    >>> bool(spread), spread.plot(), spread.show("examples"), bool(spread.anything.further())
+    (False, None, None, False)
     """
 
     def __init__(self, sentence: str = "") -> None:
@@ -25,6 +25,9 @@ class Missing(Result):
         return {"missing": self.sentence}
 
     def plot(self, ax: Any = None, **options: Any) -> None:
+        return None
+
+    def show(self, *sections: str, **options: Any) -> None:
         return None
 
     def __bool__(self) -> bool:

@@ -40,7 +40,7 @@ class Replication(Result):
 
     @cached_property
     def flipping(self) -> Table:
-        look = {"empty": "No task's score differs between trials.", "most": 60, "digits": 1}
+        look = {"empty": "No task's score differs between trials.", "most": 20, "digits": 1}
         return Table.of(replication.flipping_tasks(self.run), **look, headings={"scores": "Score in each trial"})
 
     @cached_property

@@ -34,7 +34,7 @@ def test_failure_attribution_on_the_example_writes_no_results():
     before = sorted(Path("results").rglob("*"))
     done = ran("failure_attribution")
     assert "the rules attributor (no model) attributed" in done.record["answer"]
-    assert "<details open" in done.html
+    assert "<details open" in done.html and "viewer shows" not in done.html
     assert sorted(Path("results").rglob("*")) == before
 
 
