@@ -50,7 +50,8 @@ def in_browser(workspace: Path, **parameters: Any) -> None:
     from tests.support.notebooks import make_workspace
 
     notebook = nbformat.read(path := make_workspace(workspace) / "notebooks/flips.ipynb", as_version=4)
-    notebook.cells[1].source += "".join(f"\n{name} = {value!r}" for name, value in parameters.items())
+    cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
+    cell.source += "".join(f"\n{name} = {value!r}" for name, value in parameters.items())
     nbformat.write(notebook, path)
     with browser_page() as page, notebook_in_lab(page, workspace, "notebooks/flips.ipynb"):
         page.locator(".jp-OutputArea").get_by_text("Journal entry: ").wait_for()

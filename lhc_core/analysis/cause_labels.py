@@ -117,26 +117,25 @@ def cause_book(found: Attributions, folders: Sequence[Path], size: int, seed: in
 def blind_agreement(found: Attributions, labels: Labels, items: object = None) -> pd.DataFrame:
     """Cohen's kappa on the primary category: between each two labellers, and of their final labels with the attributor.
 
-    An abstention is no category, so the attributor's row is over the failures that it attributed. A dispute over the
-    step leaves the category alone. `items` is not needed.
+    An abstention is no category, so the attributor's row is over the failures to which it gave one. Steps are compared
+    wherever both sides have one, so a dispute over either leaves the other alone. `items` is not needed.
     """
-    outcomes, final = found.episodes.outcomes, labels.by_field().dropna(subset="category")
+    outcomes, final = found.episodes.outcomes, labels.by_field()
     cluster = clusters_of(outcomes).set_axis(outcomes["id"])
     named = found.table.set_index("id")[["category", "step"]].reindex(final.index.map(episode_of)).set_axis(final.index)
     pairs = {" and ".join(names): frames for names, frames in labels.pairs().items()}
     rows = []
     for between, (one, other) in {**pairs, f"the labels and {found.judge}": (final, named)}.items():
-        both = other["category"].notna()
-        clusters, placed = cluster[one.index.map(episode_of)].to_numpy(), both & one["step"].notna()
+        both, placed = (one[name].notna() & other[name].notna() for name in BLIND.fields)
+        clusters = cluster[one.index.map(episode_of)].to_numpy()
         kappa = cohen_kappa(one["category"], other["category"], groups=clusters)
         same_step = (one["step"][placed] == other["step"][placed]).mean() if placed.any() else None
         note = too_few(len(set(clusters[both]))) or (
             "undefined: one category throughout" if pd.isna(kappa.kappa) else ""
         )
-        rows.append((between, kappa.n, *kappa[:4], same_step, note))
-    return pd.DataFrame(
-        rows, columns=["between", "failures", "kappa", "low", "high", "same_category", "same_step", "note"]
-    )
+        rows.append((between, kappa.n, *kappa[:4], same_step, note, int(placed.sum())))
+    columns = ["between", "failures", "kappa", "low", "high", "same_category", "same_step", "note", "steps_compared"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _clustered(found: Attributions) -> pd.DataFrame:

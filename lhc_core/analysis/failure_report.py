@@ -12,7 +12,14 @@ from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath, user_path
 from lhc_core.analysis import causes, words
 from lhc_core.analysis.audit.coverage import no_verdicts
-from lhc_core.analysis.cause_labels import LabelScore, blind_agreement, cause_book, cause_folders, score_labels
+from lhc_core.analysis.cause_labels import (
+    LabelScore,
+    blind_agreement,
+    cause_book,
+    cause_folders,
+    episode_of,
+    score_labels,
+)
 from lhc_core.analysis.findings import Finding, as_frame, from_frame
 from lhc_core.analysis.missing import Missing
 from lhc_core.analysis.reliability.lengths import Edges, audit_episodes
@@ -265,4 +272,7 @@ def attribution_agreement(
     unsettled = labels.by_field().isna().sum()
     disputes = listed(f"the {field} of {n:,}" for field, n in unsettled.items() if n)
     progress = book.progress(labels, "failure") + f" The labellers still dispute {disputes}." * bool(disputes)
+    named = set(found.table.loc[found.table["category"].notna(), "id"])
+    if unnamed := sum(episode_of(item) not in named for item in labels.votes):
+        progress += f" The attributor gave no category to {unnamed:,}, which its kappa leaves out."
     return AttributionAgreement(blind_agreement(found, labels), progress)

@@ -121,7 +121,7 @@ class Labelling(widgets.VBox):
         row = [widgets.HTML(styled(text)).add_class("lhc-question"), answer]
         if callable(question.choices):  # places in the item, to which the sheet scrolls
             row += [panel.button("←", "earlier", partial(move, -1)), panel.button("→", "later", partial(move, 1))]
-            answer.observe(lambda to: to.new is None or self._keys.turn_to(f".lhc-at-{to.new}"), "value")
+            answer.observe(lambda to: self._keys.turn_to(f".lhc-at-{to.new}") if to.new else None, "value")
         return widgets.HBox(row)
 
     def _open(self, *, settling: bool) -> None:

@@ -37,7 +37,8 @@ from lhc_core.store.entries import (
     Figure,
     Reference,
 )
-from lhc_core.store.jsonl import is_run_folder, new_id, now
+from lhc_core.store.jsonl import Store, is_run_folder, new_id, now
+from lhc_core.store.labels import KIND as LABELS
 
 T = TypeVar("T")
 MAX_COPY_BYTES = 256 * 2**10
@@ -128,6 +129,7 @@ class Entry:
         `lhc verify` computes it again if it is an analysis of the workbench, given whole runs, `Path`s and JSON values.
         A `Missing` result is no figure.
         """
+        read = _labels_written([*args, *kwargs.values()])
         result = function(*args, **kwargs)
         called = getattr(function, "__name__", "function")
         if type(result) is pd.DataFrame and figures.analysis(called) is function:
@@ -141,6 +143,8 @@ class Entry:
             remedy = "Return a DataFrame, numbers and text, or an object with to_dict()."
             raise LhcError(f"cannot be recorded: {error}", field=name, remedy=remedy) from None
         call = self._arguments.encode([args, kwargs], obstacles)
+        if not obstacles and read != _labels_written([*args, *kwargs.values()]):  # someone has just saved a label
+            return self.compute(name, function, *args, **kwargs)
         why = "; ".join(dict.fromkeys(obstacles)) or None
         figure = Figure(name=name, function=called, args=call[0], kwargs=call[1], result=value, not_recomputable=why)
         if figures.analysis(called) is function:
@@ -323,6 +327,12 @@ class Entry:
 
 def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
+
+
+def _labels_written(arguments: list[Any]) -> list[dict[str, int]]:
+    """How far each folder of labels among these arguments is written."""
+    paths = [path for one in arguments for path in (one if isinstance(one, list) else [one]) if isinstance(path, Path)]
+    return [store.lengths() for store in map(Store, filter(is_run_folder, paths)) if store.header["kind"] == LABELS]
 
 
 def _or_shipped(path: StrPath, top: str) -> Path:

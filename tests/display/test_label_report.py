@@ -7,6 +7,7 @@ import pytest
 from ipywidgets.embed import dependency_state
 
 import lhc_core as lhc
+from lhc_core.analysis.label_report import LabelReport
 from lhc_core.judging.attribution.attributing import known_attributions
 from tests.display.test_labelling import give, start
 from tests.support.episodes import blames_last_step, call, episode, say, write_lines
@@ -109,9 +110,29 @@ def test_a_dispute_over_the_step_leaves_the_categorys_kappa_alone(endpoint):
             blind.book.give(item, "Ana", (category, 1))
             blind.book.give(item, "Bo", (category, step))
         kappas.append(lhc.attribution_agreement(found).table)
-    assert kappas[0].drop(columns="same_step").equals(kappas[1].drop(columns="same_step"))
+    assert kappas[0].loc[:, :"same_category"].equals(kappas[1].loc[:, :"same_category"])
     assert (kappas[1]["failures"].tolist(), kappas[1]["same_category"].tolist()) == ([8, 8], [1, 5 / 8])
     assert "dispute the step of 8" in lhc.attribution_agreement(found).sentence
+
+
+def test_a_label_saved_while_a_figure_is_computed_leaves_the_entry_true(monkeypatch):
+    attributed()
+    entry = lhc.open_entry("labelling")
+    blind = lhc.BlindLabels(found := entry.load_to_label("log.jsonl", causes=False))
+    late = list(blind.items)[:2]
+    blind.book.give(late.pop(), "Ana", ("instruction", 1))
+
+    def recorded(result, own=LabelReport.to_dict):
+        figures = own(result)
+        while late:
+            blind.book.give(late.pop(), "Bo", ("instruction", 1))
+        return figures
+
+    monkeypatch.setattr(LabelReport, "to_dict", recorded)
+    result = entry.compute("labels", lhc.label_report, found, folders=[blind.folder])
+    entry.seal()
+    assert len(result.labels.votes) == 2
+    assert_verifies(entry.folder)
 
 
 def test_the_notebook_checks_a_paid_attributor_without_a_request_and_verifies(endpoint):

@@ -235,7 +235,7 @@ def test_blind_labels_give_kappa_and_die_with_a_changed_episode():
     table = blind_agreement(blind.found, blind.book.read(), blind.items)
     assert table[["between", "failures", "kappa", "same_step"]].to_numpy().tolist() == [
         ["ana and bo", 3, 1, 1],
-        ["the labels and rules", 2, 1, 0.5],
+        ["the labels and rules", 2, 1, 1 / 3],
     ]
     records[0] = episode(say("Another try."), task="x", arm="secret")
     assert len(lhc.BlindLabels(attribute(load(records)), Path("labels")).book.read().votes) == 2
