@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.workspace import user_path
 from lhc_core.cli import UserPath
@@ -52,7 +53,7 @@ def verify(entry: str | None) -> None:
             stack.enter_context(evidence.at_entry(archive.unpack(file, scratch)))
             entry = None
         folders = entries.folders() if entry is None else [stack.enter_context(evidence.at_entry(entry))]
-        if not folders:
+        if not folders and not (workspace.root() / "journal").is_dir():
             raise LhcError("There is no journal entry to verify", remedy="Change to a workspace, or name an entry.")
         known, failed = entries.entries(), 0
         for folder in folders:
@@ -60,7 +61,7 @@ def verify(entry: str | None) -> None:
             failed += bool(found.problems) or (entry is not None and found.status == "incomplete")
         if problems := list(archive.manifest_problems()):
             say("\n  ".join(["FAILED      the archive", *problems]))
-    if len(folders) > 1:
+    if len(folders) != 1:
         click.echo(f"{len(folders)} entries checked, {failed} failed.")
     if failed or problems:
         raise SystemExit(1)

@@ -79,6 +79,12 @@ def test_the_empty_folder_that_a_full_disk_once_left_is_no_entry(sealed):
     assert lhc("verify").exit_code == 1
 
 
+def test_an_empty_journal_verifies_and_a_folder_without_one_does_not():
+    assert lhc("verify").exit_code == 1
+    lhc("init", ".")
+    assert lhc("verify").exit_code == 0
+
+
 def test_git_applies_no_filter_and_no_conversion_to_the_journal(sealed):
     def git(*arguments):
         settings = ["user.name=t", "user.email=t@example.org", "filter.strip.clean=echo {}"]

@@ -35,8 +35,9 @@ def test_the_answer_is_on_the_first_screen_the_report_is_linked_and_autosave_bre
         page.get_by_role("menuitem", name="File", exact=True).click()
         page.locator('.lm-Menu [data-command="filebrowser:open-path"]').click()
         page.locator(".jp-Dialog input").fill(f"{entries.label(folder)}/notebook.ipynb")
-        page.keyboard.press("Enter")
-        page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .lhc-headline").first.wait_for()
+        page.locator(".jp-Dialog .jp-mod-accept").click()
+        page.get_by_role("tab", name="notebook.ipynb").wait_for()
+        page.locator(".jp-NotebookPanel .lhc-headline:visible").first.click()
         page.get_by_text("| Idle").wait_for()
         with page.expect_response(lambda reply: reply.request.method == "PUT" and "notebook.ipynb" in reply.url):
             page.keyboard.press("Control+s")  # as autosave does
