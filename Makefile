@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Of the backends named, those that this machine can have. It says which it cannot.
+POSSIBLE := $(BIN)/python -I lhc_core/models/local/platforms.py
 
 .PHONY: demo lab test lint install
 
@@ -33,9 +35,9 @@ $(VENV)/.core: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.local: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[local]"
+	$(INSTALL) ".[$$($(POSSIBLE) local | tr -d ,)]"
 	@touch $@ $(VENV)/.core
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[transformers,mlx,dask,inspect,dev]"
+	$(INSTALL) ".[$$($(POSSIBLE) transformers mlx)dask,inspect,dev]"
 	@touch $@ $(VENV)/.local $(VENV)/.core

@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 import os
 import tarfile
 from pathlib import Path
@@ -7,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from lhc_core._util import trust
+from lhc_core.models.local.platforms import obstacle
 from tests.support.endpoint import Endpoint
 from tests.support.studies import verdict
 
@@ -32,6 +34,18 @@ def published(reference, tmp_path_factory):
     with tarfile.open(reference / "lhc-v0.2" / "published.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
+
+
+def pytest_ignore_collect(collection_path):
+    """The tests of local models need a machine that can have them."""
+    return (collection_path.name in ("local", "test_cluster.py") and obstacle("transformers") is not None) or None
+
+
+def pytest_collection_modifyitems(items):
+    if found := obstacle("mlx"):
+        for item in (item for item in items if item.path.parent.name == "local"):
+            if "mlx" in item.name or '"mlx"' in inspect.getsource(item.function):
+                item.add_marker(pytest.mark.skip(reason=f"mlx has no build for {found}"))
 
 
 @pytest.fixture(autouse=True)

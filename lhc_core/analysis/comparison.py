@@ -13,8 +13,7 @@ from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis import caveats, words
 from lhc_core.analysis.audit.checks import confounds
-from lhc_core.analysis.contrast import WORTHWHILE, Contrast
-from lhc_core.analysis.doubts import Doubt, label_advice
+from lhc_core.analysis.contrast import WORTHWHILE, Contrast, Doubt, label_advice
 from lhc_core.analysis.findings import Finding, as_frame
 from lhc_core.analysis.grading import LabelSource
 from lhc_core.analysis.result import Card, Result, Trust

@@ -15,10 +15,11 @@ from lhc_core._util.text import counted, listed
 from lhc_core._util.workspace import StrPath
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import confounds
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
 from lhc_core.analysis.findings import Finding, as_frame
 from lhc_core.analysis.reliability.rates import Part, direction, share_interval, weighted_sum
 from lhc_core.analysis.result import Card, Result, records
+from lhc_core.analysis.scores import Scores
 from lhc_core.analysis.selection import UNIT_SCALE
 from lhc_core.judging.attribution.question import KIND, question_form
 from lhc_core.judging.attribution.results import ANSWERED, readable, sampled, stored

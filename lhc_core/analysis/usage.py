@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from lhc_core.analysis.contrast import Contrast, Scores
+from lhc_core.analysis.contrast import Contrast
+from lhc_core.analysis.scores import Scores
 from lhc_core.runner.spending import cost
 from lhc_core.store.attempts import Attempts
 from lhc_core.study.endpoints import Price

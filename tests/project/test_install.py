@@ -7,8 +7,11 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from lhc_core.models.local import platforms
 
 REPO = Path(__file__).parents[2]
 
@@ -42,3 +45,20 @@ def test_a_wheel_carries_all_that_init_and_run_need(endpoint, workspace):
     assert {path.name for path in Path("mine/notebooks").iterdir()} == {p.name for p in REPO.glob("notebooks/*.ipynb")}
     assert Path("mine/results/example/responses.jsonl").is_file()
     assert Path("mine/results/example-agent/run.json").is_file()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "version", "possible"),
+    [
+        ("darwin", "x86_64", "15.1", []),
+        ("darwin", "arm64", "13.6", []),
+        ("darwin", "arm64", "14.0", ["transformers", "mlx"]),
+        ("linux", "x86_64", "2.31", ["transformers"]),
+        ("linux", "aarch64", "2.36", ["transformers", "mlx"]),
+    ],
+)
+def test_a_backend_is_asked_for_only_where_it_has_a_build(monkeypatch, system, machine, version, possible):
+    monkeypatch.setattr(platforms, "sys", SimpleNamespace(platform=system))
+    stated = SimpleNamespace(machine=lambda: machine, mac_ver=lambda: [version], libc_ver=lambda: ("glibc", version))
+    monkeypatch.setattr(platforms, "platform", stated)
+    assert [name for name in ("transformers", "mlx") if not platforms.obstacle(name)] == possible

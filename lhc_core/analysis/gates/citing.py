@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from lhc_core.analysis.contrast import Contrast
-from lhc_core.analysis.doubts import Doubt, label_advice
+from lhc_core.analysis.contrast import Contrast, Doubt, label_advice
 from lhc_core.analysis.gates.plans import TOLERANCE, Gate, Plan
 
 _SHOW_A_GAIN = ("difference", "interval_low")

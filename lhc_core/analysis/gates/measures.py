@@ -12,8 +12,7 @@ import pandas as pd
 from lhc_core._util.errors import suggest
 from lhc_core._util.text import counted
 from lhc_core.analysis import words
-from lhc_core.analysis.contrast import Contrast
-from lhc_core.analysis.doubts import label_advice
+from lhc_core.analysis.contrast import Contrast, label_advice
 from lhc_core.analysis.gates.plans import EACH_GAP, MAIN_GAP, Gate, Plan
 from lhc_core.analysis.grading import LabelSource
 from lhc_core.analysis.scores import Scores

@@ -14,7 +14,7 @@ from lhc_core._util.text import counted
 from lhc_core.analysis import words
 from lhc_core.analysis.audit.checks import Loadable, audit, loaded
 from lhc_core.analysis.comparison import Comparison, compare
-from lhc_core.analysis.doubts import Doubt
+from lhc_core.analysis.contrast import Doubt
 from lhc_core.analysis.gates import registration
 from lhc_core.analysis.gates.citing import objections
 from lhc_core.analysis.gates.judge_checks import AuditSource, JudgeChecks, read_audits

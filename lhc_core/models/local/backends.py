@@ -15,6 +15,7 @@ from pydantic import Field, StrictFloat, StrictInt
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel
+from lhc_core.models.local.platforms import obstacle
 from lhc_core.models.local.spawn import ask_child
 from lhc_core.study import Endpoint
 
@@ -52,6 +53,8 @@ def require(package: str, backend: str) -> str:
     try:
         version = metadata.version(package)
     except metadata.PackageNotFoundError:
+        if found := obstacle(backend):
+            remedy = f"It has no build for {found}. Serve the model elsewhere, and give its base_url."
         raise LhcError(f"needs {package}, which is not installed", field="serve", remedy=remedy) from None
     if _release(version) < _release(_MINIMUM[package]):
         problem = f"needs {package} {_MINIMUM[package]} or later, and {version} is installed"
