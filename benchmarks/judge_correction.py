@@ -96,7 +96,9 @@ def main() -> None:
         fooled = [(own.estimate, differ(own), differ(found), ships(found)) for own, found in equal]
         rows.append((metric, share, *np.mean(held, axis=0), *np.mean(fooled, axis=0)))
     columns = ["metric", "labelled", "coverage", "width", "bias", "judge differs", "corrected differs", "ships"]
-    print(pd.DataFrame(rows, columns=columns).round(3).to_string(index=False), flush=True)
+    table = pd.DataFrame(rows, columns=columns)
+    table["ships"] = table["ships"].where(table["metric"] == "correctness")  # which is what the plan reads
+    print(table.round(3).to_string(index=False, na_rep=""), flush=True)
 
     exact = (np.subtract(*study(arm, arm))[..., 0].mean(axis=1) for arm in singles * 4)
     shipped = [ships(mean_interval(deltas, bounds=(-1, 1))) for deltas in exact]

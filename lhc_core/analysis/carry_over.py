@@ -51,7 +51,7 @@ class CarryOver(Result):
     @cached_property
     def lost(self) -> Interval | None:
         """How much smaller the gain is where the model was not trained."""
-        return self.seen and self.unseen and combined([self.seen.found, self.unseen.found], [1, -1])
+        return combined([self.seen.found, self.unseen.found], [1, -1]) if self.seen and self.unseen else None
 
     @cached_property
     def table(self) -> Table:

@@ -93,7 +93,7 @@ class Decay(Result):
     @cached_property
     def gaps(self) -> dict[int, str]:
         """The name of the gap of each length, shortest first."""
-        return {int(n): name for n, name in self.rows.groupby("gap_tokens")["gap"].first().items()}  # type: ignore[call-overload]
+        return {int(n): name for n, name in self.rows.groupby("gap_tokens")["gap"].first().items()}
 
     @cached_property
     def shares(self) -> bool:

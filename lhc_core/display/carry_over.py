@@ -17,5 +17,7 @@ def _(result: CarryOver) -> Markup:
 def _(result: CarryOver, ax: Axes | None = None) -> Axes:
     table = result.table.assign(training=f"{result.unit}s " + result.table["training"])
     label = f"{result.table.look['headings']['delta'][0]}, with 95% interval"
-    look = {"label": label, "title": "How much carries over"}
-    return style.interval_plot(table, by="training", value="delta", zero=True, percent=result.shares, ax=ax, **look)
+    title = "How much carries over"
+    return style.interval_plot(
+        table, by="training", value="delta", zero=True, percent=result.shares, ax=ax, label=label, title=title
+    )

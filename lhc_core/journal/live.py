@@ -5,7 +5,7 @@ a cell with other inputs starts a follow-up entry that has those.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import Self
 
 from nbformat import NotebookNode
@@ -55,7 +55,7 @@ class LiveEntry(NotebookEntry):
             self._watcher.flush()
             if not self._outdated():
                 self._set(lineage.values)
-            self._close(step and step.stop, step)
+            self._close(step.stop if step else None, step)
         if outdated := self._outdated():
             text = f"This entry is from before a change: {cells.changes(outdated, lineage.state)}."
             show.box(f"{text} Run all cells to record the notebook as it is set now.", "warning")
@@ -196,7 +196,7 @@ def _stop(error: BaseException, step: Step) -> Stop:
     return Stop("failed", str(error) if isinstance(error, LhcError) else f"{type(error).__name__}: {error}")
 
 
-def _standing(members: list[Step], deleted: Iterable[str]) -> list[Step]:
+def _standing(members: list[Step], deleted: Container[str | None]) -> list[Step]:
     """The last run of each cell; and an earlier one, of other code, if a figure in the entry rests on it."""
     by_figure = {fact.figure["name"]: step for step in members for fact in step.facts if fact.figure}
     latest = {step.cell_id or step.source: step for step in members if step.cell_id not in deleted}

@@ -22,7 +22,7 @@ def when(record: EntryRecord) -> str:
 
 def subject(record: EntryRecord) -> str:
     """The study that an entry ran, or else the data that it read."""
-    given = next(filter(None, (record["parameters"].get(name) for name in ("study", "runs"))), [])
+    given: object = next(filter(None, (record["parameters"].get(name) for name in ("study", "runs"))), [])
     named = [str(path) for path in (given if isinstance(given, list) else [given])]
     read = [item["path"] for item in record["evidence"]]
     is_read = not read or any(PurePath(path).is_relative_to(name) for name in named for path in read)

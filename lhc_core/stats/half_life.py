@@ -49,8 +49,8 @@ def half_life(lengths: Sequence[float], scores: ArrayLike, clusters: ArrayLike, 
     high = math.inf if may_not == last else _edge(lambda at: test(at).high >= 0, may_not) if may_not else 1
     if first is not None and means[first - 1] - means[first] > CLIFF * 2 * means[0]:
         low, high = min(low, first - 1), max(high, first)
-    ends = (_length(lengths, at) for at in (place, min(low, place), max(high, place)))
-    return Interval(*ends, int(counts.min()))  # type: ignore[call-arg]
+    estimate, shortest, longest = (_length(lengths, at) for at in (place, min(low, place), max(high, place)))
+    return Interval(estimate, shortest, longest, int(counts.min()))
 
 
 def _first(marks: Floats) -> int | None:

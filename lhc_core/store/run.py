@@ -188,7 +188,7 @@ class Run(Attempts):
         return attempt_table(rows.assign(correctness=right, response=self.scores["response"]))
 
     @property
-    def origin(self) -> "Run":  # type: ignore[override]
+    def origin(self) -> "Run":
         return self
 
     @property

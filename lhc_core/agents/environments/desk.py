@@ -119,7 +119,11 @@ class Desk(Long):
         kind = "new" if n == FIRST_CHANGE else self.rng.choice(["new", "swap", "swap", "copy"])
         b, carrier = self.rng.choice([region for region in REGIONS if region != a]), self._carrier()
         said = NOTICES[kind].format(number=n + 1 - FIRST_CHANGE, a=a, b=b, carrier=carrier)
-        moves = {"new": {a: (carrier, [])}, "swap": {a: self.routes[b], b: self.routes[a]}, "copy": {a: self.routes[b]}}
+        moves: dict[str, dict[str, tuple[str, list[str]]]] = {
+            "new": {a: (carrier, [])},
+            "swap": {a: self.routes[b], b: self.routes[a]},
+            "copy": {a: self.routes[b]},
+        }
         self.routes |= {region: (name, [*before, said]) for region, (name, before) in moves[kind].items()}
         return said
 

@@ -58,7 +58,8 @@ def rds(buckets: Buckets, *, of: str = "gds", by: By = None) -> pd.DataFrame:
     keys, rows = keys_of(buckets.outcomes, by), []
     for key, tasks in groups(_tasks(buckets, keys), keys):
         scored = tasks.dropna(subset=(column := "gds" if of == "gds" else "rate"))
-        slope, note, trend, terms = _NOTHING, "needs tasks in two buckets", "", []
+        slope, note, trend = _NOTHING, "needs tasks in two buckets", ""
+        terms: list[Any] = []
         for stratum in (strata := _strata(scored)):
             parts = list(stratum.groupby(stratum["bucket"].cat.codes))
             centred = np.array([index for index, _ in parts], dtype=float)

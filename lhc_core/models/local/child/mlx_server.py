@@ -97,7 +97,7 @@ def start(launch: Launch) -> int:
     """Load the model, and return the port that it is served on."""
     server.ToolCallFormatter = _EveryCall
     tokenizer_utils._infer_tool_parser = partial(_tool_parser, tokenizer_utils._infer_tool_parser)
-    tokenizer_utils.TokenizerWrapper.apply_chat_template = _as_the_template_has_it  # type: ignore[method-assign]
+    tokenizer_utils.TokenizerWrapper.apply_chat_template = _as_the_template_has_it
     provider = _OneModel(_arguments(launch))
     # --prompt-cache-bytes is not applied to seeded requests, so the bound goes on the cache itself.
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
