@@ -51,10 +51,13 @@ class Admission(Generic[J]):
             for arm, spec in work.models.items()
             if self.jobs[arm]
         ]
+        tried = set()  # to try an adapter takes two server starts, which arms with the same weights share
         for unit in units:
+            weights = repr([models[unit.name].get(key) for key in ("backend", "model", "revision", "adapter")])
             if self.progress and (server := models[unit.name].get("server")):
                 say(f"{unit.name} runs on {server['device']} in {server['dtype'] or 'its stored number type'}.")
-            await where.call(check_model, unit.spec, unit.name, work.first_prompts(unit.jobs), dry)
+            await where.call(check_model, unit.spec, unit.name, work.first_prompts(unit.jobs), dry or weights in tried)
+            tried.add(weights)
         for name, spec in work.paid_for().items():
             if name not in work.models and any(self.jobs.values()):  # the judge, which runs on this machine
                 await identify_on(LocalExecutor(), spec, name, dry)

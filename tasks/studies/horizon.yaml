@@ -1,18 +1,23 @@
-# The horizon notebook's default: a very small real model on the CPU, with no key, through every environment.
-# It shows the workflow and measures nothing: such a model solves next to nothing, and the token limit ends an episode
-# after about three steps. Start your own study from horizon-hosted.yaml.
-name: horizon-demo
-environments: [db, os, web, embodied, code, documents]
-levels: [0, 1]
-tasks_per_level: 1
-trials: 2
-limits: {steps: 20, tokens: 1200, nudges: 1, result_chars: 1000}
+# The horizon notebook's default: a toy agent on the CPU, with no key, in two scaffolds.
+# It is a 135M model with a LoRA that was trained on an oracle's episodes of this very family, at levels 0 and 1
+# (see ../adapters/web-research). It shows the workflow, and says nothing of other agents.
+# Start your own study from horizon-hosted.yaml or horizon-long.yaml.
+name: horizon-example
+environments: [web/research]
+levels: [0, 1, 2]
+tasks_per_level: 6
+trials: 1
+concurrency: 18
+limits: {steps: 24, nudges: 1}
 
 arms:
-  react: &smol
+  react: &toy
     model: HuggingFaceTB/SmolLM2-135M-Instruct
+    adapter: ../adapters/web-research
     serve: local
     restart: never
+    batch_size: 36
     protocol: text # its chat template has no tools
-    max_tokens: 32
-  notes: {<<: *smol, scaffold: notes}
+    temperature: 0.4
+    max_tokens: 64
+  decompose: {<<: *toy, scaffold: decompose}

@@ -167,10 +167,11 @@ def test_a_mistake_in_the_study_is_named_before_anything_is_written(endpoint, ke
 
 
 def test_the_shipped_studies_are_valid():
-    result = command("check", REPO / "tasks/studies/horizon.yaml")
+    result = command("check", REPO / "tasks/studies/horizon-every-domain.yaml")
     assert result.exit_code == 0 and "an agent study of 2 arms x 12 tasks" in result.output
-    hosted = yaml.safe_load((REPO / "tasks/studies/horizon-hosted.yaml").read_text())
-    assert "oracles pass" in check_study({**hosted, "environments": ["web", "embodied"]})[0]
+    for name, environments in {"hosted": ["web", "embodied"], "long": ["desk/mixed"]}.items():
+        template = yaml.safe_load((REPO / f"tasks/studies/horizon-{name}.yaml").read_text())
+        assert "oracles pass" in check_study({**template, "environments": environments, "tasks_per_level": 2})[0]
 
 
 def lock_picker(request):

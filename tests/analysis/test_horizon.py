@@ -12,7 +12,7 @@ import lhc_core as lhc
 from lhc_core.analysis.horizon import break_level, break_levels, horizon_leaderboard, success_by_level
 from lhc_core.analysis.horizon_report import lead_line
 from tests.support.agents import OracleAgent, agent_study
-from tests.support.notebooks import REPO, assert_verifies, make_workspace, run_notebook
+from tests.support.notebooks import assert_verifies, make_workspace, run_notebook
 
 
 def frame(curve, *, arm="a", domain="db"):
@@ -137,13 +137,6 @@ def test_episodes_without_levels_are_refused():
         break_levels(frame({0: [1]}).drop(columns="level"))
     with pytest.raises(lhc.LhcError, match="load_episodes"):
         break_levels("results/mine")
-
-
-def test_the_committed_example_is_a_real_model_in_every_environment():
-    episodes = lhc.load_episodes(REPO / "results" / "example-agent")
-    assert set(episodes.outcomes["domain"]) == {"db", "os", "web", "embodied", "code", "documents"}
-    assert (episodes.outcomes["status"] == "ok").all() and not episodes.notes
-    assert {identity["backend"] for identity in episodes.arms.values()} == {"transformers"}
 
 
 @pytest.mark.slow

@@ -26,6 +26,7 @@ FAILURES = [
     episode(call("look"), call("prune"), say("Done."), task="y", minutes=60),
     episode(call("look"), call("water"), say("Done."), task="y", trial=2, success=True, minutes=60),
 ]
+UNEXPLAINED = [*FAILURES[:3], {**FAILURES[2], "trial": 2, "success": True}]  # a success did just what y's failure did
 
 
 def severities(episodes, **options):
@@ -155,7 +156,7 @@ def test_odd_data_still_gives_every_view(records, capsys):
 
 
 def test_shares_keep_the_unattributed_in_the_denominator():
-    found = attribute(load(FAILURES))
+    found = attribute(load(UNEXPLAINED))
     shares = causes.distribution(found).set_index("category")
     assert shares["estimate"].to_dict() == dict.fromkeys(["planning error", "false assumption", "unattributed"], 1 / 3)
     assert set(shares["note"]) == {"too few tasks (2)"}
@@ -186,7 +187,7 @@ def test_scoring_against_labels_counts_an_abstention_as_a_miss():
     Path("labels.csv").write_text(
         "task,trial,step,category\nx,1,3,Planning Error\nx,2,2,instruction\ny,1,2,instruction\ny,2,1,\ngone,1,1,\n"
     )
-    score = score_labels(attribute(load(FAILURES)), "labels.csv")
+    score = score_labels(attribute(load(UNEXPLAINED)), "labels.csv")
     table = score.table.set_index("measure")
     assert table["right"].to_dict() == {"coverage": 2, "step, exact": 1, "step, within one": 2, "category": 1}
     assert (set(table["of"]), table.loc["step, exact", "when_attributed"]) == ({3}, 0.5)

@@ -83,6 +83,21 @@ def test_an_idle_adapter_stops_the_sweep_before_any_answer(backend, model, tmp_p
     assert not servers_of()
 
 
+def test_arms_that_share_an_adapter_try_it_once(model, tmp_path, monkeypatch):
+    tried = []
+
+    async def check(spec, name):
+        if tried.append(name) or name == "c":
+            raise lhc.LhcError("enough")
+
+    monkeypatch.setattr(local, "check_adapter", check)
+    arm = {"model": model, "serve": "mlx", "adapter": mlx_adapter(tmp_path / "one")}
+    arms = {"a": arm, "b": {**arm, "temperature": 0}, "c": {**arm, "adapter": mlx_adapter(tmp_path / "two", scale=0)}}
+    with pytest.raises(lhc.LhcError, match="enough"):
+        lhc.sweep(study(arms), out="out", progress=False)
+    assert tried == ["a", "c"]
+
+
 def test_a_good_adapter_that_the_server_ignores_is_caught(model, tmp_path, monkeypatch):
     launch_for = process.launch_for
     monkeypatch.setattr(process, "launch_for", lambda *args: replace(launch_for(*args), adapter=None))
