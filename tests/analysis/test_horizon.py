@@ -149,7 +149,7 @@ def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
     done = run_notebook("horizon", study="study.yaml", out="results/mine")
     assert "undefined" in done.stdout and "not a score" in done.stdout and "stopped with subtasks" in done.html
     assert "never made a well-formed call" in done.stdout and "too few to place a break" in done.stdout
-    assert len(done.images) == 3 and str(workspace) not in done.html
+    assert len(done.images) == 4 and str(workspace) not in done.html
     assert_verifies(done.folder)
     assert lhc.pass_hat_k(lhc.load_episodes("results/mine"), k=1)["estimate"].max() > 0
 
