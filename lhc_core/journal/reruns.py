@@ -2,12 +2,14 @@
 
 import os
 import re
+import warnings
 from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from lhc_core._util import workspace
-from lhc_core._util.errors import LhcError
+from lhc_core._util.errors import LhcError, LhcWarning, suggest
 from lhc_core._util.files import read_text, read_yaml
 from lhc_core._util.trust import TRUSTED, UNTRUSTED, Use, reading, require
 from lhc_core.importers.delimited import Table, as_number, find_header, read_table
@@ -40,7 +42,8 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
         for index in (n for n in range(1, len(rows[:MAX_SETS])) if _is_total(table, numbers, n)):
             remedy = "Delete the row. If it is a set of parameters, write the sets as a YAML list."
             raise LhcError("is a row of totals", file=path, field=f"line {table.lines[index]}", remedy=remedy)
-        sets = [{known.get(folded(name), name): cell for name, cell in row.items() if cell} for row in rows]
+        own = _parameter_columns(table.columns, known, path)
+        sets = [{own[column]: cell for column, cell in row.items() if cell and column in own} for row in rows]
     else:
         sets = read_yaml(path)
     remedy = "Write a list with one mapping for each run, such as `- {runs: results/a, gap: current}`."
@@ -53,6 +56,17 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
         return plain(sets)
     except TypeError as error:
         raise LhcError(str(error), file=path, remedy="Give text, numbers, lists and mappings.") from None
+
+
+def _parameter_columns(columns: Collection[str], known: Mapping[str, str], path: Path) -> dict[str, str]:
+    """A column of the user's own is left out. One that may be a misspelt parameter would run the wrong thing."""
+    own = {column: known[folded(column)] for column in columns if folded(column) in known}
+    for column in (column for column in columns if column not in own):
+        if not own or get_close_matches(folded(column), known, cutoff=0.7):
+            remedy = f"Rename or delete the column. {suggest(column, known.values())}"
+            raise LhcError("is not a parameter of the notebook", file=path, field=column, remedy=remedy)
+        warnings.warn(f"{path.name}: left out the column {column!r}, which is no parameter.", LhcWarning, stacklevel=2)
+    return own
 
 
 def _is_total(table: Table, numbers: Mapping[str, list[Any]], index: int) -> bool:

@@ -1,9 +1,13 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import lhc_core as lhc
 from lhc_core.stats.sequential import look_levels
+from tests.support import notebooks
 from tests.support.endpoint import Raw
 from tests.support.errors import refused
 from tests.support.studies import make_study, peg, right
@@ -93,3 +97,11 @@ def test_looks_cannot_be_planned_afterwards(endpoint):
     for rule in ({"candidate": "tunde"}, {"candidate": "base"}, {"gain": 10}):
         with pytest.raises(lhc.LhcError, match="stopping"):
             lhc.dry_run(study | {"stopping": RULE | rule})
+
+
+def test_a_locked_run_that_stops_at_a_planned_look_is_confirmatory(endpoint):
+    Path("study.yaml").write_text(json.dumps(study_of(endpoint, lambda n: n % 8, lambda n: n % 8 == 1)))
+    assert notebooks.lhc("lock").exit_code == 0
+    verdict = lhc.decide(lhc.sweep("study.yaml", progress=False))
+    assert (verdict.action, verdict.exploratory_reasons, verdict.comparison.n) == ("ship", (), 16)
+    assert verdict.gates["value"].iloc[1] == verdict.comparison.low

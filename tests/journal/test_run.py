@@ -14,7 +14,9 @@ import psutil
 import pytest
 from nbclient import NotebookClient
 
+from lhc_core._util.errors import LhcError, LhcWarning
 from lhc_core.journal import notebooks, report
+from lhc_core.journal.reruns import read_sets
 from lhc_core.store import entries
 from tests.support.browser import browser_page
 from tests.support.notebooks import LHC, assert_verifies, lhc, make_workspace, run_notebook, write_notebook
@@ -262,3 +264,12 @@ def test_an_unpacked_analysis_runs_again_without_keys_and_stored_code_only_when_
     assert "pass --stored" in lhc("repeat", "latest").output
     output = lhc("repeat", "latest", "--stored").output
     assert "headline figures (1) are unchanged" in output and "key False 1" in output and "Files:" not in output
+
+
+def test_a_batch_table_may_have_a_fence_and_a_column_of_its_own_but_no_misspelt_one():
+    Path("sets.csv").write_text("```csv\nruns,Checked by,gap\na,me,none\nb,,\n```\n")
+    with pytest.warns(LhcWarning, match="checked_by"):
+        assert read_sets(Path("sets.csv"), ["runs", "gap"]) == [{"runs": "a", "gap": "none"}, {"runs": "b"}]
+    Path("sets.csv").write_text("runs,gaps\na,none\n")
+    with pytest.raises(LhcError, match="Did you mean 'gap'"):
+        read_sets(Path("sets.csv"), ["runs", "gap"])
