@@ -21,7 +21,7 @@ def marks(task: Task | None, a: str, b: str) -> tuple[list[Span], list[Span]]:
     """The task's answers and their rivals; else a small difference; else the rubric's values that one side lacks."""
     a, b = a[:MOST_CHARACTERS], b[:MOST_CHARACTERS]
     if task and any(checked := (_checked(task, a), _checked(task, b))):
-        return checked
+        return checked[0] or _values(task, a, b), checked[1] or _values(task, b, a)
     apart = differing(a, b)
     if all(_length(spans) <= max(_SHORT, MOST_MARKED * len(text)) for spans, text in zip(apart, (a, b), strict=True)):
         return apart
@@ -41,7 +41,7 @@ def _checked(task: Task, text: str) -> list[Span]:
                 figures = _FIGURE.finditer(text)  # "1,250.00" is the check's 1250
                 spans += [m.span() for m in figures if pattern.fullmatch(normalise(m[0]), timeout=TIME_LIMIT)]
         spans += _stance(text) if checks.stance in ("refuse", "proceed") else []
-    return _merged(spans)
+    return _merged([(start, end + len(re.split(r"[^a-z]", text[end:], maxsplit=1)[0])) for start, end in spans])
 
 
 def _stance(text: str) -> list[Span]:

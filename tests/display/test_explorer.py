@@ -121,7 +121,7 @@ def test_only_the_deciding_value_is_marked(run):
 
     a = "Having gone through everything that you told me this morning, I make it peg 100, by the door."
     b = "Coats usually hang near the stairs, so try hook 21 before anywhere else in the building."
-    assert "100" in marked(run.tasks["t0"], a, b)[0][0]
+    assert marked(run.tasks["t0"], a, b) == [["100"], ["21"]]
     assert marked(None, a, b) == [["100"], ["21"]]
     assert marked(None, a.replace("100", "ten"), b.replace("21", "six")) == [[], []]
 
