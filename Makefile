@@ -7,7 +7,7 @@ POSSIBLE := $(BIN)/python -I lhc_core/models/local/platforms.py
 
 .PHONY: demo lab test lint install
 
-# Two small real models through the sweep notebook. Run it again to resume; delete results/demo to start afresh.
+# A real LoRA against its base, through the sweep notebook. Run it again to resume; delete results/demo to start afresh.
 demo: $(VENV)/.local
 	$(BIN)/lhc run sweep -p study tasks/studies/demo.yaml
 

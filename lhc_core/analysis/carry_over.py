@@ -128,7 +128,9 @@ def carry_over(
     """
     run = checked_run(run, judge)
     if not training:
-        return Missing("Name the fine-tune's data as `training` to see its gain on unseen templates apart.")
+        return Missing(
+            "Name the fine-tune's data under `training` in the study to see its gain on unseen templates apart."
+        )
     if not (pair := choose_pair(run, candidate, base)):
         return Missing("No two models are scored on the same tasks, so there is no comparison.")
     rows = select(run, arms=pair, gap=gap, metric=metric or "score")

@@ -199,8 +199,8 @@ def compare(
     metric), a folder of labels, or the name of a stronger judge that read a sample. The default is the run's own
     labels; False uses none, and "exact" states that the scores need none.
 
-    >>> lhc.compare(lhc.load("results/example"), "smol-360m", "smol-135m", gap="current").verdict
-    'not_measurably_different'
+    >>> lhc.compare(lhc.load("results/example"), "tuned", "base", gap="current").verdict
+    'better'
     """
     run, metric = checked_run(run, judge), metric_of(metric)
     rows = select(run, arms=[a, b], gap=gap, category=category, task=task, metric=metric)

@@ -91,7 +91,7 @@ def flip_report(
     Sides that are left out are the candidate and its base, or else two gaps, trials or judges. Sides that name no
     gap get `gap`, by default the hardest.
 
-    >>> lhc.flip_report(lhc.load("results/example"), "smol-360m", "smol-135m").scope["gap"]
+    >>> lhc.flip_report(lhc.load("results/example"), "tuned", "base").scope["gap"]
     'current'
     """
     select(checked_run(run), category=category, metric=metric)  # says so if there is no such thing

@@ -179,7 +179,7 @@ def label_report(
     hardest gap, and with "all" every one. The first two arms are compared. Of attributions, or of episodes that the
     rules then attribute, it is 30 failures. `folders` has the labels that are not in a run's own folder.
 
-    >>> lhc.label_report(lhc.load("results/example"), sample=12).progress
+    >>> lhc.label_report(lhc.load("results/example-trials"), sample=12).progress
     '0 of 12 sampled responses are labelled.'
     """
     if not isinstance(data, Attributions):

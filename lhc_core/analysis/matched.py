@@ -97,8 +97,8 @@ def matched_inference(
     The `control` is the base's weights served like the candidate, and `rerun` a second run of the candidate. Arms
     that are not named are found from their settings. `gap` is by default the hardest that they share.
 
-    >>> lhc.matched_inference(lhc.load("results/example"), "smol-360m", "smol-135m").comparison.verdict
-    'not_measurably_different'
+    >>> lhc.matched_inference(lhc.load("results/example"), "tuned", "base").comparison.verdict
+    'better'
     """
     check_arms(checked_run(run), control, rerun)
     pair = choose_pair(run, candidate, base)

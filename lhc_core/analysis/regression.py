@@ -142,7 +142,7 @@ def regression_report(
 
     An arm that is not named is chosen from what is recorded, never from the scores. The options are `lhc.compare`'s.
 
-    >>> report = lhc.regression_report(lhc.load("results/example"), "smol-360m", "smol-135m")
+    >>> report = lhc.regression_report(lhc.load("results/example"), "tuned", "base")
     >>> report.worse, report.better, report.usage, report.show("transcripts")  # doctest: +SKIP
     """
     run = checked_run(run, judge)

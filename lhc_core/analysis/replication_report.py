@@ -102,7 +102,7 @@ class Replication(Result):
 def replication_report(run: Attempts) -> Replication:
     """How each model's trials differ: in text, by server process, and in score, by task and by trial.
 
-    >>> lhc.replication_report(lhc.load("results/example")).table["repeating"].tolist()
+    >>> lhc.replication_report(lhc.load("results/example-trials")).table["repeating"].tolist()
     [False, False]
     """
     return Replication(checked_run(run))

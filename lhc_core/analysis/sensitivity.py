@@ -83,7 +83,7 @@ def power_report(
 
     `effect` is on the plan's metric. The default is a tenth of its scale.
 
-    >>> lhc.power_report(lhc.load("results/example"), "two-arm", effect=0.2).comparison.n
+    >>> lhc.power_report(lhc.load("results/example-trials"), "two-arm", effect=0.2).comparison.n
     6
     """
     known = plan_for(checked_run(run), plan)

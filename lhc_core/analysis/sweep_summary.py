@@ -193,7 +193,7 @@ def sweep_summary(
     `training` is as for `lhc.carry_over`.
 
     >>> lhc.sweep_summary(lhc.load("results/example")).comparison.verdict
-    'not_measurably_different'
+    'better'
     """
     if not isinstance(checked_run(run), Run):
         raise LhcError(

@@ -93,7 +93,7 @@ def overlap(
         lines.append(f"Templates trained on: {len(seen)} of {frame['template'].nunique()}.")
         if len(seen):
             lines.append(textwrap.fill(", ".join(sorted(seen)), 110, initial_indent="  ", subsequent_indent="  "))
-            lines.append(f"For results on the others apart: lhc run sweep -p study STUDY -p training {training[0]}")
+            lines.append("For results on the others apart, name the data under `training` in the study.")
     if len(unknown):
         why = "skipped lines" if frame.attrs["skipped"] else "too few words to compare"
         why = "unread files" if frame.attrs["unread"] else why

@@ -293,6 +293,7 @@ class SweepWorkload(Workload[Job]):
         of_files = not isinstance(study.suite, Generated) and not is_data(self.suite.path)
         checks = study.path(study.checks) if study.checks else None
         warnings = check_suite(self.suite.path, checks=checks) if of_files else []
+        warnings += [f"training: there is no {name}" for name in study.training or () if not study.path(name).exists()]
         size = f"{len(study.arms)} arms x {len(self.tasks)} tasks x {len(self.gaps)} gaps x {study.trials} trials"
         return f"a study of {size}", warnings + of_models
 

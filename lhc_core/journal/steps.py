@@ -106,9 +106,10 @@ class NotebookEntry(Entry):
             raise LhcError("belongs to a study", field="out", remedy="Give `study` too, or use `runs`.")
         return self.sweep(study, out=out).judged_by(judge) if study else self.load(runs, judge=judge)
 
-    def seen(self, run: Run, training: StrPath | Iterable[StrPath] | None) -> Seen | None:
-        """Which tasks `lhc.overlap` finds in `training`. The files are no evidence, so `lhc pack` never shares them."""
-        return seen_in(run, [self.path(path) for path in _listed(training)]) if training else None
+    def seen(self, run: Run, study: StrPath) -> Seen | None:
+        """Which tasks are in the study's `training`. Those files are no evidence, so `lhc pack` never shares them."""
+        with (plan := Study.read(self.path(study))).errors():
+            return seen_in(run, map(plan.path, plan.training)) if plan.training else None
 
     def load_with_control(
         self,

@@ -236,6 +236,7 @@ class Study(BaseStudy):
     arms: Annotated[dict[Name, Annotated[Endpoint | Baseline, BeforeValidator(_arm)]], Field(min_length=1)]
     judge: JudgeSpec = "rules"
     stopping: Stopping | None = None
+    training: Texts | None = None  # the candidate's data, which only the report reads
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,7 @@
 """Write the conversations that the adapter `demo` was trained on: easy tasks from 24 templates, with no gap.
 
+demo-training.jsonl.gz is a copy of them. To train the adapter again:
+
 python tasks/adapters/demo_conversations.py > conversations.jsonl
 python tasks/adapters/train_lora.py conversations.jsonl tasks/adapters/demo --top 15 --batch 4 --dtype bfloat16
 """

@@ -1,14 +1,13 @@
-# What `make demo` runs: two very small real models on the CPU, with no key.
-# It shows the workflow and is far too small to rank them: 6 of the 48 tasks, and a gap shortened from 6,000 tokens.
+# What `make demo` runs: a real LoRA against its base, on the CPU, with no key.
+# The adapter was trained on 24 of these 48 templates, with other names and values, and never on a gap: see ../adapters/.
 name: demo
-suite: ../coherence
-limit: 6
-gaps: [none, current]
-gap_tokens: 300
-trials: 2
+suite: {generate: 48, difficulty: easy}
+gaps: [current]
+gap_tokens: [0, 125, 500]
+trials: 1
+concurrency: 16
+training: ../adapters/demo-training.jsonl.gz
 
 arms:
-  smol-360m: {model: HuggingFaceTB/SmolLM2-360M-Instruct, serve: local, temperature: 0.7, max_tokens: 96}
-  smol-135m: {model: HuggingFaceTB/SmolLM2-135M-Instruct, serve: local, temperature: 0.7, max_tokens: 96}
-
-judge: rules
+  base: &base {model: HuggingFaceTB/SmolLM2-135M-Instruct, serve: local, temperature: 0, max_tokens: 32}
+  tuned: {<<: *base, adapter: ../adapters/demo}

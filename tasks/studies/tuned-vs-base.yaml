@@ -9,6 +9,7 @@ gaps: [current]
 gap_tokens: [0, 1000, 4000, 16000]
 trials: 1
 stopping: {candidate: tuned, base: base, gain: 0.10}  # look after every 32 tasks, and stop once it is settled
+# training: ../../train.jsonl  # if it was trained on generated tasks, to see the unseen templates apart
 
 arms:
   # The fine-tune and its base differ in the adapter and in nothing else, so a difference is the adapter's.

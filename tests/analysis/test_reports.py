@@ -26,7 +26,7 @@ REPORTS = {
 
 @pytest.fixture(scope="module")
 def example():
-    return lhc.load(REPO / "results/example")
+    return lhc.load(REPO / "results/example-trials")
 
 
 @pytest.mark.parametrize("name", REPORTS)

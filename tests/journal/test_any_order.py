@@ -94,7 +94,7 @@ def notebook(bench, name, version, *, whole=False):
         next(RELEASED.rglob(f"notebooks/{name}.ipynb")) if version == "released" else REPO / "notebooks" / path.name
     )
     light = (name, version) == ("sweep", "shipped") and not whole
-    summary = "sweep_summary, run, training=entry.seen(run, training)"
+    summary = "sweep_summary, run, training=entry.seen(run, study)"
     path.write_text(source.read_text().replace(summary, "leaderboard, run" if light else summary))
     cells = Cells(path)
     cells[:] = [cell for cell in cells if ("result." if light else "plot") not in cell.source]  # drawing is slow

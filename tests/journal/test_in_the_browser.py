@@ -11,7 +11,7 @@ from tests.support.notebooks import lhc, make_workspace
 @pytest.mark.slow
 def test_the_answer_is_on_the_first_screen_the_report_is_linked_and_autosave_breaks_nothing(workspace, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
-    make_workspace(workspace, "results/example")
+    make_workspace(workspace, "results/example-trials")
     with browser_page(width=1280, height=800) as page, notebook_in_lab(page, workspace, "notebooks/replication.ipynb"):
         link = page.get_by_role("link", name="Open the report")
         link.wait_for()

@@ -22,9 +22,9 @@ NOTEBOOKS = ("matched_inference", "replication", "verdict")
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_the_defaults_run_on_the_example(workspace, name):
-    make_workspace(workspace, "results/example")
+    make_workspace(workspace, "results/example", "results/example-trials")
     done = run_notebook(name)
-    assert "smol-" in done.record["answer"]
+    assert ("smol-" if name == "replication" else "tuned") in done.record["answer"]
     assert done.images
     assert str(workspace) not in done.html
     assert_verifies(done.folder)

@@ -38,7 +38,7 @@ def pass_hat_k(episodes: Data, k: int = 1, *, by: By = None) -> pd.DataFrame:
     fewer than `k` scored trials has no such estimate; it is counted in `left_out`. In a Run, success is correctness.
     Responses after different gaps are not repeats, so each gap has a row of its own.
 
-    >>> lhc.pass_hat_k(lhc.load("results/example"), k=2)
+    >>> lhc.pass_hat_k(lhc.load("results/example-trials"), k=2)
     """
     return _pass(episodes, k, by, every=True)
 
