@@ -24,6 +24,7 @@ class Reply:
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_tokens: int | None = None  # of the prompt's, those that the server did not have to read again
     latency: float | None = None
     served_model: str | None = None
     provider: str | None = None
@@ -60,6 +61,7 @@ def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
     sent, received, total = (_count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total"))
     if sent and total and total - sent > (received or 0):  # Gemini counts its thinking only in the total
         received = total - sent
+    details = usage.get("prompt_tokens_details")
     return Reply(
         status="answered" if answered else "error" if filtered else "no_answer",
         text=text if text.strip() else None,
@@ -68,6 +70,7 @@ def read_reply(body: Any, *, latency: float, adjustments: str | None) -> Reply:
         finish_reason=finish,
         prompt_tokens=sent or None,  # some servers send 0 for "not counted"
         completion_tokens=received,
+        cached_tokens=_count(details.get("cached_tokens")) if isinstance(details, dict) else None,
         latency=round(latency, 3),
         served_model=portable(_label(body.get("model"))),
         provider=_label(body.get("provider")),

@@ -8,6 +8,7 @@ import pytest
 
 import lhc_core as lhc
 from lhc_core.tasks.gaps import nested_gaps
+from tests.support.endpoint import completion
 from tests.support.errors import refused
 from tests.support.studies import make_study, peg, right
 
@@ -84,6 +85,12 @@ def test_an_endpoint_has_read_a_tasks_longest_prompt_well_before_its_others(endp
     for request in endpoint.requests:
         first.setdefault(peg(request), size(request["messages"]))
     assert min(first.values()) > 3900
+
+
+def test_what_a_server_found_in_its_cache_is_recorded(endpoint):
+    usage = {"prompt_tokens": 90, "completion_tokens": 1, "prompt_tokens_details": {"cached_tokens": 64}}
+    endpoint.script = lambda request: completion(request, "Yes.", top={"usage": usage})
+    assert set(lhc.sweep(make_study(endpoint, trials=1), out="out").responses["cached_tokens"]) == {64}
 
 
 @pytest.mark.parametrize("lengths", [[], [1000, 1000], [-1], [True], ["long"], [2_000_000], 0])

@@ -2,8 +2,8 @@ import gzip
 import runpy
 
 import lhc_core as lhc
-from lhc_core._util.hashing import file_digest
 from lhc_core.generation.workload import SweepWorkload
+from lhc_core.models.local.adapters import find_adapter
 from lhc_core.store.entries import entries
 from lhc_core.study import Study
 from tests.support.notebooks import REPO, assert_verifies, make_workspace
@@ -26,4 +26,4 @@ def test_the_demos_training_data_is_what_its_script_writes(capsys):
 def test_the_example_is_a_run_of_the_demo_and_its_adapter():
     run, study = lhc.load(REPO / "results/example"), Study.read(REPO / "tasks/studies/demo.yaml")
     assert set(run.prompts) == {prompt.hash for prompt in SweepWorkload(study).prompts.values()}
-    assert file_digest(REPO / "tasks/adapters/demo/adapter_model.safetensors")[:12] in str(run.arms["tuned"]["adapter"])
+    assert find_adapter(str(REPO / "tasks/adapters/demo"), "transformers").hash() == run.arms["tuned"]["adapter"]
