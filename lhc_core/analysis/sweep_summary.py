@@ -152,7 +152,8 @@ class SweepSummary(Result):
         if self.comparison:
             card = self.comparison.card.heeding(self.findings, [self.comparison.a, self.comparison.b])
             if self.carry_over and self.carry_over.seen and card.trust != "no":
-                card = replace(card, trust="caution", reason=self.carry_over.caveat)
+                step = "For what to expect on other tasks, go by the result on those that were not trained on."
+                card = replace(card, trust="caution", reason=self.carry_over.caveat, next_step=step)
         elif not len(scored := self.board[self.board["tasks"] > 0]):
             card = Card.of("No response has a score", self.findings, "Fix the missing scores, and run again.")
             return replace(card, trust="no")

@@ -34,7 +34,7 @@ def test_lhc_run_shows_progress_the_answer_and_where_the_report_is(endpoint, wor
     assert "144/144" in done.stderr
     for expected in ("tuned is better than base", "rules judge", "shortened to 300", "non-answers", "report.html"):
         assert expected in done.stdout
-    assert len(done.images) == 6
+    assert len(done.images) == 7
     assert done.record["note"] == "First try."
     assert len(lhc.load("results/mine").scores) == 144
     assert not any(str(workspace) in path.read_text() for path in done.folder.rglob("*") if path.is_file())
