@@ -64,7 +64,7 @@ def test_regression_on_another_harnesss_folder():
 
 
 def test_both_on_coherence_responses():
-    assert "(gap current) succeeds in" in executed_here("reliability", runs="results/example")["report"].sentence
+    assert "(gap current@500) succeeds in" in executed_here("reliability", runs="results/example")["report"].sentence
     assert set(executed_here("failure_attribution", runs="results/example")["found"].table["status"]) == {
         "unattributed"
     }
