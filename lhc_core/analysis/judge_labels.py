@@ -72,12 +72,14 @@ def judge_misses(run: Run, labels: Labels) -> MissRate:
     While its labellers disagree it is a miss too, since the judge cannot agree with them all.
     """
     judged = _judged(run, labels)
-    wrong = [labels.final(item) != tuple(given) for item, *given in judged[list(LABELLED)].itertuples()]
+    given = judged[list(LABELLED)].astype(float)  # exact scoring gives no meta-awareness, so cannot miss it
+    final = labels.by_field().astype(float).reindex(given.index)
+    wrong = (given.ne(final[list(LABELLED)]) & given.notna()).any(axis="columns").tolist()
     return miss_rate(sum(wrong), len(wrong))
 
 
 def _judged(run: Run, labels: Labels) -> pd.DataFrame:
-    rows = run.scores.dropna(subset=list(LABELLED)).set_index("id")
+    rows = run.scores.dropna(subset="correctness").set_index("id")
     return rows[rows.index.isin(list(labels.votes))]
 
 
@@ -113,7 +115,7 @@ def label_agreement(run: Run, folder: StrPath | None = None, *, judge: str | Non
     rows: list[tuple[Any, ...]] = []
     matrices, wrong = {}, pd.Series(False, both.index)
     for name in LABELLED:  # a dispute over one leaves the other alone
-        if len(label := both[f"label_{name}"].dropna().astype(int)):
+        if len(label := both.loc[both[name].notna(), f"label_{name}"].dropna().astype(int)):
             given = both.loc[label.index, name].astype(int)
             rows.append(("labels", run.judge_line(), name, *cohen_kappa(label, given, groups=clusters[label.index])))
             counts = confusion(label, given, names=("label", "judge"))
