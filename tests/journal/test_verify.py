@@ -69,10 +69,10 @@ def test_missing_shortened_and_added_files_are_named(decided):
     Path("plan.yaml").unlink()
     responses = Path("results/a/responses.jsonl")
     responses.write_text("".join(responses.read_text().splitlines(keepends=True)[:-1]))
-    (decided / "report.html").write_text("forged")
+    (decided / "extra.html").write_text("forged")
     output = failure(decided)
     assert "plan.yaml: is missing" in output and "responses.jsonl: was cut short" in output
-    assert "report.html: was added after sealing" in output
+    assert "extra.html: was added after sealing" in output
 
 
 def test_removing_the_seal_is_not_a_way_out(swept):
