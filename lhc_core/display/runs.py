@@ -1,5 +1,7 @@
 """What a run holds and how its arms were served, for a reader who did not make it."""
 
+import re
+
 import pandas as pd
 from markupsafe import Markup
 
@@ -42,7 +44,7 @@ def _arms(run: Attempts, known: pd.DataFrame) -> pd.DataFrame:
     main = ["model", "adapter", "scaffold", "provider", "system_prefix", "sampling.temperature", "sampling.max_tokens"]
     shown = known.loc[[name for name in main if name in known.index]]
     shown = shown[(shown != "none").any(axis=1)].T.rename(columns=lambda name: name.removeprefix("sampling."))
-    shown = shown.map(lambda text: text.strip('"'))
+    shown = shown.map(lambda text: re.sub(r"\b([0-9a-f]{12})[0-9a-f]{28,}\b", r"\1…", text.strip('"')))  # a hash
     by_arm = run.attempts.groupby("arm")
     sizes = pd.DataFrame({"trials": by_arm["trial"].nunique(), "attempts": by_arm.size()})
     return shown.join(sizes.reindex(shown.index, fill_value=0)).rename_axis("arm").reset_index()
