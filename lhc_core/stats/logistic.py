@@ -24,7 +24,7 @@ _REASONS: dict[Flaw, str] = {
     "one_length": "every task has the same length",
     "always": "every try succeeded",
     "never": "no try succeeded",
-    "step": "success drops from all to none {step}, so no slope can be fitted",
+    "step": "{step}, so no slope can be fitted",
     "rising": "success does not fall with length",
     "flat": "success does not measurably fall with length",
     "beyond_longest": "the curve is still above {rate:.0%} far beyond the longest task ({longest:.3g})",
@@ -99,8 +99,9 @@ def fit_curve(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, leve
         "rising": size[y < 1].max(initial=0) <= size[y > 0].min(initial=math.inf),
     }
     if flaw := next((name for name, holds in flaws.items() if holds), None):
-        step = f"between the lengths {last_success:.3g} and {first_failure:.3g}"
-        step = step if last_success < first_failure else f"at the length {last_success:.3g}"
+        step = f"success drops from all to none between the lengths {last_success:.3g} and {first_failure:.3g}"
+        if last_success == first_failure:
+            step = f"successes and failures are mixed only at the length {last_success:.3g}"
         return Curve(np.full(2, np.nan), np.full((2, 2), np.nan), n, *ends, level, flaw, step)
 
     x = np.column_stack([np.ones_like(size), np.log2(size)])

@@ -4,7 +4,9 @@ import json
 import runpy
 
 import lhc_core as lhc
-from lhc_core.study.studies import MAX_TASKS
+from lhc_core.agents.workload import AgentWorkload
+from lhc_core.models.local.adapters import find_adapter
+from lhc_core.study.studies import MAX_TASKS, AgentStudy
 from tests.support.agents import agent_study
 from tests.support.notebooks import REPO
 
@@ -23,3 +25,17 @@ def test_the_adapter_is_trained_on_the_very_prompts_that_a_study_sends(endpoint)
         study = agent_study(endpoint, "web/research", arm=arm, levels=[level], seed=seed)
         (row,) = lhc.horizon(study, out=f"{scaffold}{level}").outcomes.to_dict("records")
         assert (row["success"], row["stop_reason"], row["steps"]) == (True, "finished", len(replies))
+
+
+def test_the_committed_run_is_the_default_study_and_has_a_break_with_causes():
+    episodes = lhc.load_episodes(REPO / "results" / "example-agent")
+    work = AgentWorkload(AgentStudy.read(REPO / "tasks" / "studies" / "horizon.yaml"))
+    rows = episodes.outcomes
+    assert dict(zip(rows["task"], rows["task_hash"], strict=True)) == {name: t.hash for name, t in work.tasks.items()}
+    assert episodes.sources[0].sessions[-1]["study"] == work.study.record()
+    assert {arm["adapter"] for arm in episodes.arms.values()} == {
+        find_adapter(spec.adapter, "transformers").hash() for spec in work.arms.values()
+    }
+    assert (rows["status"] == "ok").all() and not episodes.notes
+    assert lhc.break_levels(episodes)["status"].tolist() == ["break"] * 2
+    assert set(lhc.attribute(episodes).table["status"]) == {"attributed"}
