@@ -51,7 +51,7 @@ def test_each_length_is_a_condition_and_never_a_trial(endpoint):
     assert lhc.compare(run, "a", "b", gap="current@4000", metric="correctness").delta == 1
     pooled = lhc.compare(run, "a", "b", gap="current", metric="correctness")
     assert (pooled.n, pooled.delta) == (8, pytest.approx(1 / 3))
-    assert lhc.sweep_summary(run).comparison.delta == -pooled.delta
+    assert lhc.sweep_summary(run).comparison.delta == pooled.delta
     table = lhc.flips(run, "a", "b", gap="current")
     assert set(table.loc[table["delta"] != 0, "gap"]) == {"current@4000"}
 

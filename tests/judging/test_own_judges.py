@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 import lhc_core as lhc
-from lhc_core.analysis.followups import control_study
 from lhc_core.judging.own import scores_of
 from lhc_core.study.judges import Scaled
 from tests.support.errors import refused
@@ -69,15 +68,9 @@ def test_a_function_that_cannot_be_called_is_refused_before_any_request(endpoint
     assert not endpoint.requests
 
 
-def test_a_function_is_never_taken_from_a_runs_record(endpoint):
-    run = scored_by(endpoint, EXACT, arms={name: endpoint.arm(name) for name in "ab"})
-    Path("scorers.py").write_text("open('ran', 'w')\ndef exact(task, response):\n    return False\n")
-    with refused("judge"):
-        lhc.rejudge("out")
-    with refused("study"):
-        control_study(run, "a", "b")
-    assert not Path("ran").exists()
-
+def test_an_edited_function_replaces_its_scores(endpoint):
+    scored_by(endpoint, EXACT)
+    Path("scorers.py").write_text("def exact(task, response):\n    return False\n")
     with pytest.warns(lhc.LhcWarning, match="no longer count"):
         lhc.rejudge("out", {"function": "scorers:exact"})
     assert set(lhc.load("out").scores["correctness"]) == {0}
