@@ -8,7 +8,7 @@ import pandas as pd
 from lhc_core._util.text import counted, listed
 from lhc_core.analysis.findings import Finding
 from lhc_core.stats.intervals import Interval
-from lhc_core.store.attempts import MISSING_SCORES, UNRECORDED, Attempts
+from lhc_core.store.attempts import EXACT_MATCH, MISSING_SCORES, UNRECORDED, Attempts
 
 METRICS = {"score": "score", "correctness": "correctness", "meta_awareness": "meta-awareness", "gds": "GDS"}
 SHARES = ("correctness", "meta_awareness")  # shown in percent, and their differences in percentage points
@@ -70,7 +70,8 @@ def share(found: Interval) -> str:
 
 def judges(run: Attempts, rows: pd.DataFrame) -> str:
     names = rows["judge"].dropna().unique()
-    worded = ("the rules judge (patterns, no model)" if run.is_rules(name) else name for name in names)
+    rules = EXACT_MATCH if run.all_exact(rows) else "the rules judge (patterns, no model)"
+    worded = (rules if run.is_rules(name) else name for name in names)
     return " and ".join(dict.fromkeys(worded)) or "no judge"
 
 

@@ -15,6 +15,7 @@ Identity = dict[str, Any]
 CELL = ["arm", "task", "gap", "trial"]
 METRICS = ["correctness", "meta_awareness", "score"]
 UNRECORDED = "unrecorded"  # the gap or category of an attempt whose source does not give one
+EXACT_MATCH = "exact match"  # the rules judge, on tasks whose answer is known
 UNRECORDED_JUDGE = "an unrecorded judge"
 ENVIRONMENT = "the environment"  # the judge of our own episodes
 # Stored values of `adjustments` that leave the model's task as it was.
@@ -113,8 +114,16 @@ class Attempts:
 
     def judge_line(self) -> str:
         """Who gave the scores, in words, for wherever they are shown."""
-        names = self.attempts["judge"].dropna().unique()
-        return " and ".join("the rules judge" if n == "rules" else n for n in names) or "no judge"
+        rules = EXACT_MATCH if self.all_exact(self.attempts) else "the rules judge"
+        return (
+            " and ".join(rules if n == "rules" else n for n in self.attempts["judge"].dropna().unique()) or "no judge"
+        )
+
+    @staticmethod
+    def all_exact(rows: pd.DataFrame) -> bool:
+        """Whether there are scores, and each is right by construction."""
+        exact = rows.loc[rows["status"] == "ok", "exact"].fillna(False)
+        return bool(len(exact) and exact.all())
 
     def is_rules(self, judge: str) -> bool:
         identity: Mapping[str, Any] = self.judges.get(judge, {})
