@@ -36,7 +36,7 @@ def servers(judge, monkeypatch):
             yield SimpleNamespace(client=client, log_tail=lambda: "out of memory")
 
     monkeypatch.setattr(local, "serve", serve)
-    monkeypatch.setattr(local, "describe", lambda spec: {"model": spec.model})
+    monkeypatch.setattr(local, "describe", lambda spec, **_: {"model": spec.model})
     monkeypatch.setattr(local, "window", lambda spec: None)
     return state
 
