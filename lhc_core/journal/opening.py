@@ -102,6 +102,10 @@ _kernel = cache(_Kernel)
 def _read_parameters(shell: Any, notebook: str) -> dict[str, Any]:
     """A kernel cannot see its notebook's tags, so the parameters are found in the cells that it has run."""
     cells = shell.history_manager.input_hist_parsed[1:]
+    # A kernel may have served another notebook, whose parameters are not this one's.
+    last = max((i for i, cell in enumerate(cells) if parameters.is_declaration(cell)), default=0)
+    others = [i + 1 for i, cell in enumerate(cells[:last]) if "open_entry(" in cell and notebook not in cell]
+    cells = cells[max(others, default=0) :]
     # Only papermill adds a cell, and it takes no input; a person may head their own cell the same way and run it twice.
     attended = getattr(getattr(shell, "kernel", None), "_allow_stdin", True)
     names = [parameters.declared(cell) for cell in cells]

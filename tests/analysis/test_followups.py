@@ -167,7 +167,7 @@ def test_variance_is_put_where_it_was_planted():
 def test_the_matched_inference_notebook_runs_the_control_on_request(workspace, confounded):
     make_workspace(workspace)
     Path("mine").mkdir()
-    Path("mine/study.yaml").write_text(yaml.safe_dump(confounded | {"suite": "../suite"}))
+    Path("mine/study.yaml").write_text(yaml.safe_dump(confounded | {"suite": "../suite"}, sort_keys=False))
     sweep("mine/study.yaml")
     done = run_notebook("matched_inference", runs="results/s", run_control=True)
     assert "weights +0.000" in done.stdout
