@@ -32,7 +32,7 @@ from lhc_core.analysis.selection import (
 from lhc_core.stats import power
 from lhc_core.stats.intervals import METHODS, Interval
 from lhc_core.stats.verdict import DIRECTED
-from lhc_core.store.attempts import UNRECORDED_JUDGE, Attempts
+from lhc_core.store.attempts import UNRECORDED, UNRECORDED_JUDGE, Attempts
 
 INTERVALS = (*METHODS, "task_trial")
 DEFAULT_MARGIN = 0.05  # of the scale, where the scale is known
@@ -123,6 +123,8 @@ class Comparison(Result):
         headline = _HEADLINES[self.verdict].format(a=self.a, b=self.b, on=on, **self.means)
         label = words.difference(self.a, self.b, self.found, percent=percent, level=self.level)
         label += " on the two-point score" * two_point + ", corrected for the judge's errors" * self._is_corrected
+        if gaps := [gap for gap in self.gaps if gap != UNRECORDED]:
+            label += f", on the gap{'s' * (len(gaps) > 1)} {listed(gaps, most=4)}"
         beside = ""
         if self.metric != "meta_awareness" and "meta_awareness" in self.shares:
             x, y = map(words.percent, self.shares["meta_awareness"])

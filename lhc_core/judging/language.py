@@ -64,7 +64,7 @@ def readable(task: Task, response: str) -> bool:
         rest = _MARKED.split(rest)[-1]
         for value in filter(None, map(normalise, sorted([task.answer, *task.wrong_answers], key=len, reverse=True))):
             rest = regex.sub(rf"(?<!\p{{Latin}}){regex.escape(value)}(?!\p{{Latin}})", " ", rest)
-    said = _WORD.findall(rest)
+    said = _WORD.findall(regex.sub(r"(?<![a-z])[a-z]*\d[a-z\d]*", " ", rest))  # b12f is a code, and no word
     prompt = _WORD.findall(normalise("\n".join(message["content"] for message in task.messages())))
     # What an English task says, a response may repeat. Of a task in another language it may only give a name.
     given = set(prompt) if _english(prompt) >= sum(map(_foreign, prompt)) or len(said) == 1 else set()

@@ -24,7 +24,6 @@ class Reply:
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    cached_tokens: int | None = None  # of the prompt's, those that the server did not have to read again
     latency: float | None = None
     served_model: str | None = None
     provider: str | None = None
@@ -33,6 +32,7 @@ class Reply:
     logprobs: Any = None
     error: str | None = None
     too_long: bool = False  # the error is that the prompt does not fit the model's window
+    cached_tokens: int | None = None  # of the prompt's, those that the server did not have to read again
     http_status: int | None = None  # of the server's error reply
     send_back: dict[str, Any] = field(default_factory=dict)  # the reasoning's own fields, for the next request
 

@@ -26,7 +26,7 @@ _REASONS: dict[Flaw, str] = {
     "never": "no try succeeded",
     "step": "{step}, so no slope can be fitted",
     "rising": "success does not fall with length",
-    "flat": "success does not measurably fall with length",
+    "flat": "the fitted curve is too uncertain or too flat to give one",
     "beyond_longest": "the curve is still above {rate:.0%} far beyond the longest task ({longest:.3g})",
     "below_shortest": "the curve is already below {rate:.0%} far short of the shortest task ({shortest:.3g})",
 }

@@ -23,7 +23,8 @@ def uses_of(keys: Mapping[str, Any], base: Path) -> Iterator[Use]:
             yield Plugin(name, base).use
     suite = keys.get("suite")
     suites = suite.get("templates") or () if isinstance(suite, Mapping) else [suite]
-    for name in filter(None, (*suites, keys.get("checks"), keys.get("filler"), *(keys.get("replay") or ()))):
+    lists = (name for key in ("replay", "training") for name in keys.get(key) or ())
+    for name in filter(None, (*suites, keys.get("checks"), keys.get("filler"), *lists)):
         if (path := base / user_path(name)).exists():
             yield from reading(path, archive_of(base))
 

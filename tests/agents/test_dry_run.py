@@ -25,7 +25,7 @@ def test_it_counts_what_the_oracle_then_spends(endpoint, monkeypatch):
 
     endpoint.script = OracleAgent()
     lhc.horizon(study, out="out", progress=False)
-    sent = endpoint.requests[1:]  # the first is the smoke test
+    sent = endpoint.requests[2:]  # the first two are the preflight
     assert row["calls"] == len(sent)
     characters = sum(len(json.dumps([request["messages"], request["tools"]])) for request in sent)
     assert row["prompt_tokens"] == pytest.approx(characters / 4, rel=0.15)

@@ -114,6 +114,7 @@ def test_a_run_that_lacks_something_gets_an_answer_that_says_so(name, case, monk
 def test_the_other_notebooks_open_with_a_card_whatever_the_run_lacks(name, case, monkeypatch):
     run = ODD_RUNS[case][0]()
     monkeypatch.setattr(NotebookEntry, "sweep", lambda *args, **options: run)
+    monkeypatch.setattr(NotebookEntry, "seen", lambda *args: None)
     shown = cells_on(run, name, monkeypatch)
     assert 'class="lhc-headline"' in shown
     assert "<b>part" not in shown.partition('class="lhc-headline"')[2]

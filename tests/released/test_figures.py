@@ -23,6 +23,8 @@ CORRECTED = [
     r"reliability_report\.tables\.(paired effect|detector power)\[\d+]\.note",  # the one verdict rule and its checks
     r"break_levels\[\d+]\.earliest",  # fewer than 6 clusters rule out no level
     r"(label_agreement\.kappa|judge_agreement)\[\d+]\.(low|high)",  # responses that are alike count as fewer
+    # Lengths are the tasks' own, within a domain, and no longer guessed minutes.
+    r"(the length of )?reliability_report\.(length|buckets|tables\.(.*length|rd[cs]|vaf|geom|paired)).*",
     r"label_agreement\.(kappa\[1]|confusion\.meta_awareness).*",  # a dispute over correctness leaves this alone
     r"decide\.gates\[3]\.(value|detail)",  # the harm check is corrected for the number of gaps
     r"(the length of )?(compare|beats_all|ranks)\S*(verdict|beats|beats_all|_rank)",  # guesses need labels

@@ -47,6 +47,7 @@ def test_a_command_keeps_its_arguments_and_flags(name):
 def test_a_shipped_notebook_keeps_its_parameters_and_their_defaults(name):
     was, now = SURFACE["notebooks"][name], describe.notebook_parameters(NOTEBOOKS / f"{name}.ipynb")
     was |= dict.fromkeys(FOLLOW_THE_LOCK) if name == "verdict" else {}
+    was |= {"runs": "results/example-trials"} if name == "replication" else {}  # where that example now lies
     assert {key: value for key, value in now.items() if key in was} == was
 
 
