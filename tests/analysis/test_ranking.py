@@ -80,10 +80,10 @@ def test_a_rival_that_is_confounded_or_never_met_is_not_beaten():
 
 
 def test_beating_every_arm_keeps_the_caveats_of_each_win():
-    run = scored_run(rows("a", [(0, 1)] * 12), rows("b", [(0, 0)] * 12 + [(1, 1)] * 12))
+    run = scored_run(rows("a", [(1, 1)] * 12), rows("b", [(0, 0)] * 12 + [(1, 1)] * 12))
     standing = beats_all(run, "a")
     assert standing.beats_all
-    assert "only from meta-awareness" in standing.sentence and "left out: 12 tasks" in standing.sentence
+    assert "the same difference" in standing.sentence and "left out: 12 tasks" in standing.sentence
 
 
 @pytest.mark.parametrize("level", [-1.0, 0, "0.95"])

@@ -71,7 +71,7 @@ def test_pages_show_model_text_as_text(report, monkeypatch):
 
 def test_responses_part_at_the_answer_and_cost_comes_from_the_studys_prices(endpoint):
     endpoint.script = lambda request: f"An answer from {request['model']}."
-    arms = {name: endpoint.arm(name, price={"input": 0, "output": 1e6 * n}) for n, name in enumerate(("old", "new"), 1)}
+    arms = {name: endpoint.arm(name, price={"input": 0, "output": 1e6 * n}) for name, n in (("new", 2), ("old", 1))}
     run = lhc.sweep(make_study(endpoint, arms=arms, trials=1), out="run", progress=False)
     report = lhc.regression_report(run)
     usage = report.usage.set_index("measure")

@@ -40,6 +40,7 @@ def test_the_sweep_is_flagged_with_no_hints(sweep):
         "inference_unknown": "grave",
         "underpowered": "warning",
         "degenerate_response": "warning",
+        "style_difference": "warning",
         "uninformative_task": "note",
     }
     assert found.loc["pseudo_replication", "arms"] == [EMBER]
