@@ -13,7 +13,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel, read_text, validate
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, sandbox
-from lhc_core.agents.environment import Action, Check, Environment, Subtask, run_oracle
+from lhc_core.agents.environment import Action, Check, Environment, Solution, Subtask, run_oracle
 from lhc_core.study.studies import MAX_LEVEL
 
 DOMAINS = ("web", "os", "db", "embodied")
@@ -165,6 +165,11 @@ def contributed(text: str, index: int) -> type[Environment]:
             self.instruction, self.oracle_steps = level.instruction, len(actions)
             if not same_goal:
                 self.subtasks, self.chained = [Subtask("Do the whole task.")], False
+
+        @classmethod
+        def oracle(cls, instruction: str) -> Solution:
+            for action in actions:  # noqa: UP028 (`yield from` could not take the results that are sent in)
+                yield action
 
         def check(self) -> Check:
             return super().check() if same_goal else Check([self.state() == target])
