@@ -1,6 +1,7 @@
 """The explorer and the labelling notebook, as people use them: in JupyterLab, at 1280 x 800."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,7 @@ def begin(page, name):
 
 def test_a_task_is_read_and_two_people_label_at_once_in_one_kernel(workspace, run):
     make_workspace(workspace)
+    shutil.copytree("results/run", "results/example-trials")  # the two notebooks' defaults
     Path("results/run").rename("results/example")
     with browser_page(**SCREEN) as ana, notebook_in_lab(ana, workspace, "notebooks/flips.ipynb") as open_:
         ana.locator(".jp-OutputArea").get_by_text("Journal entry: ").wait_for()
@@ -86,7 +88,7 @@ def test_a_task_is_read_and_two_people_label_at_once_in_one_kernel(workspace, ru
         assert bo.locator(".lhc-line-problem").count() == 0
 
     first, second, *_ = label_book(run).homes
-    tables = sorted(Path("results/example").glob("labels-*.jsonl"))
+    tables = sorted(Path("results/example-trials").glob("labels-*.jsonl"))
     records = [json.loads(line) for table in tables for line in table.read_text().splitlines()]
     assert [[r[key] for key in ("labeller", "response_id", "correctness", "meta_awareness")] for r in records] == [
         ["Ana", first, 1, 0],

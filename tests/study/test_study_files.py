@@ -37,7 +37,7 @@ def check(text):
         (GOOD + "gaps: [curent]", "gaps: 'curent' is not a gap. Did you mean 'current'?"),
         (GOOD + "judge: claude", "judge: 'claude' is not a judge"),
         (GOOD + "judge: {model: j}", "judge: needs exactly one of base_url and serve"),
-        (GOOD + "suite: nowhere", "suite: there is no folder 'nowhere'"),
+        (GOOD + "suite: nowhere", "suite: there is no folder or file 'nowhere'"),
         (GOOD + "name: 1.10", "name: Input should be a valid string, not 1.1. Put it in quotes."),
         (ARM % ", adapter: v1", "arms.a: adapter cannot be loaded into a server that you run"),
         (ARM % ", extra_body: {enable_thinking: no}", "'enable_thinking: no' could be text or a boolean"),

@@ -12,6 +12,7 @@ import torch
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from lhc_core._util.errors import LhcError
 from lhc_core.models import local
 from lhc_core.models.faults import Stopped
 from lhc_core.study import Endpoint
@@ -138,7 +139,8 @@ def test_tool_calls_go_out_and_come_back(backend, tmp_path, endpoint, monkeypatc
         assert broken["function"] == {"name": "look", "arguments": calls[1]}
         turns = [{"role": "assistant", "content": None, "tool_calls": [call, broken]}, {"role": "tool", "content": "A"}]
         assert ask(QUESTION + turns, tools=TOOLS)[0].tool_calls
-        assert "no place for tools" in ask(tools=TOOLS, chat_template_kwargs={"terse": True})[0].error
+        with pytest.raises(LhcError, match="no place for tools"):
+            ask(tools=TOOLS, chat_template_kwargs={"terse": True})
     assert not server.alive()
     assert endpoint.requests == []
 
