@@ -154,11 +154,11 @@ def test_the_notebook_answers_warns_and_verifies(endpoint, workspace):
     assert lhc.pass_hat_k(lhc.load_episodes("results/mine"), k=1)["estimate"].max() > 0
 
 
-def steady(slip, tasks=40, trials=3, seed=0):
+def steady(slip, tasks=40, trials=3, seed=0, levels=5):
     """An agent with one error rate a step, in domains whose steps a level, and guessed minutes a step, differ."""
     rng, rows = np.random.default_rng(seed), []
     for domain, (steps, minutes) in {"db": (1, 3.0), "web": (4, 0.5), "embodied": (8, 0.25), "code": (2, 3.0)}.items():
-        for task, level, trial in np.ndindex(tasks, 5, trials):
+        for task, level, trial in np.ndindex(tasks, levels, trials):
             length = steps * (level + 1)
             facts = {"domain": domain, "level": level, "oracle_steps": length, "minutes": length * minutes}
             names = {
@@ -205,6 +205,11 @@ def test_the_fitted_horizon_is_in_actions_and_a_study_of_the_advised_size_narrow
     assert large["high"] / large["low"] < 1.2**2 and pd.isna(large["tasks_needed"])
     assert large["estimate"] == pytest.approx(truth, rel=0.2)
     assert math.isnan(flat["estimate"]) and flat["reason"]
+
+
+@pytest.mark.parametrize(("levels", "cautioned"), [(5, False), (10, True)])
+def test_a_horizon_fitted_over_a_wide_range_carries_a_caution(levels, cautioned):
+    assert ("may fit badly" in " ".join(lhc.horizon_report(steady(0.06, 8, levels=levels)).notes)) == cautioned
 
 
 def test_the_answer_is_a_table_that_names_the_model_and_marks_what_was_dropped(endpoint):
