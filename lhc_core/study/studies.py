@@ -368,9 +368,15 @@ class AgentStudy(BaseStudy):
         return {key: v for key, v in super().record().items() if key != "levels" or key in self.model_fields_set}
 
 
+def study_files(*, root_only: bool = False) -> list[Path]:
+    """The YAML files where a workspace keeps its studies: in its root, and in tasks/studies."""
+    folders = [root()] if root_only else [root(), root() / "tasks/studies"]
+    return [file for folder in folders for file in sorted(folder.glob("*.y*ml"))]
+
+
 def named_by_user() -> Iterator[trust.Use]:
-    """By the studies in the workspace's root and in tasks/studies."""
-    for file in (file for folder in (root(), root() / "tasks/studies") for file in folder.glob("*.y*ml")):
+    """By the workspace's own studies."""
+    for file in study_files():
         for kind in (Study, AgentStudy):
             with suppress(LhcError):  # any other YAML file may lie there
                 if not (study := kind.unvetted(file)).is_shared:

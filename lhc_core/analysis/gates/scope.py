@@ -13,6 +13,7 @@ from lhc_core._util.workspace import StrPath
 from lhc_core.importers.suites import open_suite, suite_of
 from lhc_core.study import Study
 from lhc_core.study.judges import Function
+from lhc_core.study.studies import study_files
 from lhc_core.tasks.gaps import GAP_MODES
 from lhc_core.tasks.schema import Task
 from lhc_core.tasks.suite import Suite
@@ -63,9 +64,9 @@ def scope_of(roles: Mapping[str, str], *, study: StrPath | None = None, suite: S
     return Scope(loaded, loaded.select(limit=found.limit, ids=found.tasks), found.gaps, found)
 
 
-def studies(folders: Sequence[str] = (".", "tasks/studies")) -> dict[Path, Study]:
+def studies(*, root_only: bool = False) -> dict[Path, Study]:
     found: dict[Path, Study] = {}
-    for file in (file for folder in folders for file in sorted((workspace.root() / folder).glob("*.y*ml"))):
+    for file in study_files(root_only=root_only):
         with suppress(LhcError):  # any other YAML file may lie there
             found[file] = Study.read(file)
     return found
@@ -73,6 +74,6 @@ def studies(folders: Sequence[str] = (".", "tasks/studies")) -> dict[Path, Study
 
 def evident_study(roles: Mapping[str, str]) -> Path | None:
     """The only one in the workspace's root, or the only one there that has the plan's arms."""
-    own, arms = studies(["."]), set(roles.values())
+    own, arms = studies(root_only=True), set(roles.values())
     fitting = [file for file, study in own.items() if arms <= study.arms.keys()] or list(own)
     return fitting[0] if len(fitting) == 1 else None
