@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.environments [oracles|flaws|ranges|fits] [SEEDS]
 """
 
-import math
 import sys
 import time
 
@@ -15,6 +14,13 @@ from lhc_core.analysis.horizon import break_level, break_levels, fitted_horizons
 from tests.support.environments import PREDICTED, clerk_succeeds, faults
 
 CURVES = ((0.9, 0.6, 0.4, 0.2, 0.1), (0.8, 0.42, 0.38, 0.3, 0.2), (0.8, 0.41, 0.41, 0.41, 0.41))
+SHAPES = {  # success against length, in horizons
+    "constant error rate": lambda x: 0.5**x,
+    "rising error rate": lambda x: 0.5 ** (x**2),
+    "logistic": lambda x: 1 / (1 + x**1.5),
+    "85% at best": lambda x: 0.85 * (0.5 / 0.85) ** x,
+    "10% at worst": lambda x: 0.1 + 0.9 * (4 / 9) ** x,
+}
 STUDIES = 200
 
 
@@ -60,19 +66,18 @@ def ranges(_: int) -> None:
 
 
 def fits(_: int) -> None:
-    """For an agent with one error rate a step, whose curve is not the fitted one: 12 tasks, then the advised number."""
-    for levels, slip in (((0, 1, 2, 3, 4), 0.05), ((1, 2, 4, 8, 16, 32), 0.015)):
-        rng, truth, tasks = np.random.default_rng(0), math.log(0.5) / math.log(1 - slip), 12
-        rates = {level: (1 - slip) ** (5 * (level + 1)) for level in levels}
-        for _ in range(2):
-            rows = pd.concat([_study(rng, rates, tasks, 3).assign(arm=str(n)) for n in range(STUDIES)])
-            found = fitted_horizons(rows).dropna(subset="estimate")
-            held, width = (found["low"] <= truth) & (truth <= found["high"]), np.sqrt(found["high"] / found["low"]) - 1
-            print(
-                f"levels {levels}, {tasks} tasks: {len(found)} of {STUDIES} fitted, {held.mean():.1%} hold "
-                f"{truth:.1f}; median {found['estimate'].median():.1f} ±{width.median():.0%}"
-            )
-            tasks = int(found["tasks_needed"].fillna(tasks).median())
+    """The share of fitted horizons whose interval holds the truth, for curves of several shapes, 3 trials a task."""
+    for levels, truth in (((0, 1, 2, 3, 4), 13.5), ((1, 2, 4, 8, 16, 32), 46)):
+        for name, shape in SHAPES.items():
+            for tasks in (12, 48):
+                rng, rates = np.random.default_rng(0), {level: shape(5 * (level + 1) / truth) for level in levels}
+                rows = pd.concat([_study(rng, rates, tasks, 3).assign(arm=str(n)) for n in range(2 * STUDIES)])
+                found = fitted_horizons(rows).dropna(subset="estimate")
+                held, width = (found["low"] <= truth) & (truth <= found["high"]), np.sqrt(found["high"] / found["low"])
+                print(
+                    f"levels to {levels[-1]}, {name}, {tasks} tasks: {len(found)} of {2 * STUDIES} fitted, "
+                    f"{held.mean():.1%} hold {truth}; median {found['estimate'].median():.1f} ±{width.median() - 1:.0%}"
+                )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 from scipy import special
 
-from lhc_core.stats.logistic import Curve, fit_curve
+from lhc_core.stats.logistic import Curve, fit_curve, local_horizon
 
 TRIALS, HORIZON, SLOPE = 4, 30.0, -0.7  # minutes; and logits for each doubling
 FAMILY, TASK = 1.0, 0.7  # the SDs of difficulty, in logits
@@ -30,6 +30,12 @@ def coverage(curves: list[Curve], truth: Curve, rate: float) -> str:
     return f"{held:.1%} (a number in {len(given) / len(curves):.0%})"
 
 
+def doubted(drawn: tuple[np.ndarray, ...], curve: Curve) -> bool:
+    whole = curve.horizon().found.estimate
+    local = local_horizon(*drawn, whole)
+    return bool(local and not local.low <= whole <= local.high)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
@@ -40,7 +46,9 @@ def main() -> None:
         curves = [fit_curve(*drawn) for drawn in studies]
         by_task = [fit_curve(lengths, rates, range(len(rates))) for lengths, rates, _ in studies]
         figures = [coverage(curves, truth, 0.5), coverage(curves, truth, 0.8), coverage(by_task, truth, 0.5)]
-        print("{} families of {} to {} tasks: 50% {}; 80% {}; 50% by task {}".format(*design, *figures), flush=True)
+        alarms = np.mean([doubted(drawn, curve) for drawn, curve in zip(studies, curves, strict=True)])
+        line = "{} families of {} to {} tasks: 50% {}; 80% {}; 50% by task {}; poor_fit in {:.1%}"
+        print(line.format(*design, *figures, alarms), flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from lhc_core._util.errors import LhcError
 from lhc_core.analysis.audit.checks import confounds
 from lhc_core.analysis.reliability.rates import Data, Part, each_gap, outcomes_of, share_interval, weighted_sum
 from lhc_core.stats.intervals import TOLERANCE, Interval
-from lhc_core.stats.logistic import fit_curve
+from lhc_core.stats.logistic import checked_horizon
 from lhc_core.stats.verdict import CLAIMS, Outcome, verdict
 from lhc_core.store.attempts import Attempts
 
@@ -49,8 +49,10 @@ def break_levels(episodes: Data) -> pd.DataFrame:
 def fitted_horizons(episodes: Data) -> pd.DataFrame:
     """A row for each arm and domain: the actions at which success is 50%, fitted to all levels as `time_horizon` does.
 
-    `tasks_needed` is about how many tasks a level would bring the interval within 20% either way; it is missing if the
-    `tasks` that were run already do. Where no fit is sound, the figures are NaN and `reason` says why.
+    The interval also takes in that of a fit to the levels nearest the horizon, which replaces the whole fit if it rules
+    its estimate out. `tasks_needed` is about how many tasks a level would bring the interval within 20% either way; it
+    is missing if the `tasks` that were run already do. Where no fit is sound, the figures are NaN and `reason` says
+    why.
     """
     return each_gap(_rows(episodes), _fits)
 
@@ -117,7 +119,7 @@ def _fits(rows: pd.DataFrame) -> pd.DataFrame:
     rows, records = rows.assign(length=rows["oracle_steps"].fillna(rows["h_star"])), []
     for key, group in rows.groupby(["arm", "domain"]):
         tasks = group.groupby(["cluster", "base_task", "level"], as_index=False)[["length", "success"]].mean()
-        found, _, reason = fit_curve(tasks["length"], tasks["success"], tasks["cluster"]).horizon()
+        found, _, reason = checked_horizon(tasks["length"], tasks["success"], tasks["cluster"])
         if tasks["length"].isna().any():
             found, reason = _NOTHING, "not every task has h_star or oracle_steps"
         count = tasks.dropna(subset="success")["base_task"].nunique()

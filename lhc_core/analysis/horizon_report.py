@@ -27,7 +27,6 @@ _LIMITS = {
     "context_limit": "the model's window",
 }
 _PARTLY = "some tasks dropped from the study"
-WIDE = 8  # the ratio of lengths past which a fitted horizon carries a caution
 _NO_SCORE = "not a score: its tool calls failed"
 _EVENTS = {
     "cut_replies": "a reply was cut off at max_tokens",
@@ -80,12 +79,6 @@ class HorizonReport(Result):
         lines = [f"No 50% horizon for {listed(own)}: {reason}." for reason, own in cells]
         if pd.notna(needed := self.fits["tasks_needed"].max()):
             lines.append(f"About {needed:,} tasks a level would narrow each fitted horizon to ±{PRECISION:.0%}.")
-        steps = self.episodes.outcomes.reindex(columns=["domain", "oracle_steps"]).groupby("domain")["oracle_steps"]
-        if (steps.max() > WIDE * steps.min()).reindex(self.fits.loc[self.fits["reason"] == "", "domain"]).any():
-            lines.append(
-                f"A domain's longest task has over {WIDE} times the actions of its shortest. Over such a range a "
-                "logistic curve may fit badly, and its interval miss the horizon: check it against success by level."
-            )
         return lines
 
     @cached_property

@@ -24,7 +24,7 @@ from lhc_core.analysis.reliability.rates import (
 )
 from lhc_core.analysis.reliability.report import ARMS_IN_WORDS, OF_PAIRS
 from lhc_core.analysis.result import Card, Result
-from lhc_core.stats.logistic import Curve, fit_curve
+from lhc_core.stats.logistic import Curve, fit_curve, local_horizon
 from lhc_core.store.attempts import Attempts
 
 _AMOUNTS = [name for name in LENGTHS if name not in ("bucket", "level")]  # those two only put tasks in order
@@ -53,10 +53,14 @@ class TimeHorizon(Result):
     def unit(self) -> str:
         return _UNITS.get(self.length, self.length.replace("_", " "))
 
+    def _fits(self) -> Iterator[tuple[dict[str, Any], Curve, pd.DataFrame]]:
+        for (key, curve), (_, own) in zip(self.curves, groups(self.tasks, list(self.curves[0][0])), strict=True):
+            yield key, curve, own
+
     @cached_property
     def table(self) -> pd.DataFrame:
         rows = []
-        for (key, curve), (_, own) in zip(self.curves, groups(self.tasks, list(self.curves[0][0])), strict=True):
+        for key, curve, own in self._fits():
             half, most = curve.horizon(0.5), curve.horizon(0.8)
             counts = (int((own["rate"].notna() & (own["length"] > 0)).sum()), curve.n)
             rows.append((*key.values(), *half.found[:3], *most.found[:3], *counts, half.reason, most.reason))
@@ -69,7 +73,15 @@ class TimeHorizon(Result):
         return as_frame([*self._own_findings(), *(f for f in from_frame(audited) if f.code not in OF_PAIRS)])
 
     def _own_findings(self) -> Iterator[Finding]:
-        for key, curve in self.curves:
+        for key, curve, own in self._fits():
+            whole = curve.horizon().found.estimate
+            local = local_horizon(own["length"], own["rate"], own["cluster"], whole)
+            if local and not local.low <= whole <= local.high:
+                evidence = (
+                    f"A logistic curve fits {name_of(key)} badly: the tasks nearest its 50% horizon put that at "
+                    f"{amount(local.estimate)} {self.unit} ({amount(local.low)} to {amount(local.high)})."
+                )
+                yield Finding("poor_fit", "warning", (key["arm"],), evidence, "Quote both, and look at the plot.")
             for rate in (0.5, 0.8):
                 if (at := curve.horizon(rate).found.estimate) < curve.shortest or at > curve.longest:
                     span = f"{amount(curve.shortest)} to {amount(curve.longest)} {self.unit}"
@@ -99,7 +111,9 @@ class TimeHorizon(Result):
             said.append(f"{name_of(key)}: {'; '.join(self._worded(curve, rate) for rate in rates)}.")
         if len(self.curves) > ARMS_IN_WORDS:
             said.append(f"The table gives {len(self.curves) - ARMS_IN_WORDS:,} more.")
-        doubts = self.findings[self.findings["code"].isin(["extrapolated", "missing_length", "length_is_steps"])]
+        doubts = self.findings[
+            self.findings["code"].isin(["poor_fit", "extrapolated", "missing_length", "length_is_steps"])
+        ]
         return " ".join([*said, *doubts["evidence"]])
 
     @cached_property

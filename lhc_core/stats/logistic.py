@@ -1,6 +1,7 @@
 """Success against length, as a logistic curve in log length; and the length at which it crosses a given rate.
 
 The curve is METR's (Kwa et al., arXiv:2503.14499). The interval is Fieller's, on a cluster-robust covariance.
+Over a wide range of lengths a real curve is seldom logistic, so a local fit near the horizon checks the whole one.
 """
 
 import math
@@ -16,6 +17,7 @@ from lhc_core.stats.intervals import Floats, Interval
 from lhc_core.stats.verdict import FEWEST, verdict
 
 EXTRAPOLATION = 2.0  # a horizon may lie this factor outside the tasks' lengths
+BANDWIDTHS = (0.7, 1.4)  # of a local fit, in doublings of length: the second if the first gives no horizon
 Flaw = Literal[
     "few_clusters", "one_length", "always", "never", "step", "rising", "flat", "beyond_longest", "below_shortest"
 ]
@@ -76,8 +78,10 @@ class Curve:
         return Horizon(Interval(math.nan, math.nan, math.nan, self.n), flaw, reason)
 
 
-def fit_curve(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, level: float = 0.95) -> Curve:
-    """One length, share of successes and cluster for each task, which all weigh the same.
+def fit_curve(
+    lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, level: float = 0.95, weights: ArrayLike = 1
+) -> Curve:
+    """One length, share of successes and cluster for each task. Without `weights` they all weigh the same.
 
     A task without a rate or a positive length is left out.
 
@@ -86,7 +90,8 @@ def fit_curve(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, leve
     (8.0, 'few_clusters')
     """
     size, y = np.asarray(lengths, dtype=float), np.asarray(rates, dtype=float)
-    keep = (size > 0) & np.isfinite(size + y)
+    keep = (size > 0) & np.isfinite(size + y) & (np.asarray(weights) > 0)
+    w = np.broadcast_to(weights, size.shape)[keep]
     size, y, (codes, names) = size[keep], y[keep], pd.factorize(np.array(list(clusters), dtype=object)[keep])  # type: ignore[arg-type, type-var]
     n, ends = len(names), (size.min(initial=math.inf), size.max(initial=0))
     last_success, first_failure = size[y > 0].max(initial=0), size[y < 1].min(initial=math.inf)
@@ -105,24 +110,48 @@ def fit_curve(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, *, leve
         return Curve(np.full(2, np.nan), np.full((2, 2), np.nan), n, *ends, level, flaw, step)
 
     x = np.column_stack([np.ones_like(size), np.log2(size)])
-    coefficients = _maximum_likelihood(x, y)
+    coefficients = _maximum_likelihood(x, y, w)
     p = special.expit(x @ coefficients)
-    bread = np.linalg.pinv((x.T * (p * (1 - p))) @ x)
-    scores = np.column_stack([np.bincount(codes, column * (y - p)) for column in x.T])
+    bread = np.linalg.pinv((x.T * (w * p * (1 - p))) @ x)
+    scores = np.column_stack([np.bincount(codes, column * w * (y - p)) for column in x.T])
     covariance = bread @ scores.T @ scores @ bread * n / (n - 2)
     slope, half_width = coefficients[1], special.stdtrit(n - 2, (1 + level) / 2) * math.sqrt(max(covariance[1, 1], 0))
     falls = verdict(Interval(slope, slope - half_width, slope + half_width, n)) == "worse"
     return Curve(coefficients, covariance, n, *ends, level, None if falls else "flat" if slope < 0 else "rising")
 
 
-def _maximum_likelihood(x: Floats, y: Floats) -> Floats:
+def local_horizon(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike, around: float) -> Interval | None:
+    """The 50% horizon by the tasks whose length is near `around`, which depends little on the shape of the curve.
+
+    This is local likelihood (Tibshirani and Hastie, 1987), with a Gaussian kernel that ends at three bandwidths.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        doublings = np.abs(np.log2(np.asarray(lengths, dtype=float) / around))
+    for width in BANDWIDTHS:
+        weights = np.where(doublings < 3 * width, np.exp(-((doublings / width) ** 2) / 2), 0)
+        if not (horizon := fit_curve(lengths, rates, clusters, weights=weights).horizon()).flaw:
+            return horizon.found
+    return None
+
+
+def checked_horizon(lengths: ArrayLike, rates: ArrayLike, clusters: ArrayLike) -> Horizon:
+    """The whole curve's 50% horizon, its interval widened to the local fit's. If that rules it out, the local one."""
+    whole = fit_curve(lengths, rates, clusters).horizon()
+    if whole.flaw or not (local := local_horizon(lengths, rates, clusters, whole.found.estimate)):
+        return whole
+    if not local.low <= whole.found.estimate <= local.high:
+        return Horizon(local)
+    return Horizon(whole.found._replace(low=min(whole.found.low, local.low), high=max(whole.found.high, local.high)))
+
+
+def _maximum_likelihood(x: Floats, y: Floats, w: Floats) -> Floats:
     from scipy import optimize  # slow to import
 
     return optimize.minimize(
-        lambda c: np.mean(np.logaddexp(0, x @ c) - y * (x @ c)),
+        lambda c: np.mean(w * (np.logaddexp(0, x @ c) - y * (x @ c))),
         np.zeros(2),
-        jac=lambda c: x.T @ (special.expit(x @ c) - y) / len(y),
-        hess=lambda c: (x.T * special.expit(x @ c) * special.expit(-x @ c)) @ x / len(y),
+        jac=lambda c: x.T @ (w * (special.expit(x @ c) - y)) / len(y),
+        hess=lambda c: (x.T * w * special.expit(x @ c) * special.expit(-x @ c)) @ x / len(y),
         method="trust-exact",
         options={"gtol": 1e-10},
     ).x

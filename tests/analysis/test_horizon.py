@@ -207,9 +207,18 @@ def test_the_fitted_horizon_is_in_actions_and_a_study_of_the_advised_size_narrow
     assert math.isnan(flat["estimate"]) and flat["reason"]
 
 
-@pytest.mark.parametrize(("levels", "cautioned"), [(5, False), (10, True)])
-def test_a_horizon_fitted_over_a_wide_range_carries_a_caution(levels, cautioned):
-    assert ("may fit badly" in " ".join(lhc.horizon_report(steady(0.06, 8, levels=levels)).notes)) == cautioned
+@pytest.mark.parametrize("ceiling", [1, 0.85])
+def test_a_horizon_over_doubling_levels_holds_the_truth_where_one_logistic_curve_does_not(ceiling):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame([(t, s) for t in range(200) for s in (1, 2, 4, 8, 16, 32)], columns=["base_task", "level"])
+    rows = rows.assign(arm="a", task=rows.index, oracle_steps=5 * (rows["level"] + 1)).merge(
+        pd.DataFrame({"trial": [1, 2, 3]}), how="cross"
+    )
+    rows["success"] = rng.random(len(rows)) < ceiling * (0.5 / ceiling) ** (rows["oracle_steps"] / 46)
+    episodes = lhc.load_episodes(rows)
+    found, whole = lhc.fitted_horizons(episodes).iloc[0], lhc.time_horizon(episodes)
+    assert whole.table["high"][0] < 46 and found["low"] < 46 < found["high"] < 1.5 * found["low"]
+    assert "poor_fit" in set(whole.findings["code"]) and "logistic curve fits a badly" in whole.sentence
 
 
 def test_the_answer_is_a_table_that_names_the_model_and_marks_what_was_dropped(endpoint):

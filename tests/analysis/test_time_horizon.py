@@ -36,6 +36,7 @@ def test_the_ends_are_where_a_t_test_on_the_clustered_fit_just_rejects():
         t = [(at @ beta - special.logit(rate)) / math.sqrt(at @ covariance @ at) for at in points]
         assert t == pytest.approx(np.array([1, 0, -1]) * stats.t.ppf(0.975, 18), abs=1e-4)
     assert (row["tasks"], row["clusters"], row["reason"]) == (100, 20, "")
+    assert "poor_fit" not in set(lhc.time_horizon(lhc.load_episodes(rows)).findings["code"])
 
 
 @pytest.mark.parametrize("column", ["family", "cluster", "task_family"])
