@@ -1,10 +1,11 @@
 """How close a sweep comes to the time that its endpoint allows, beside a bare script and Inspect AI.
 
-    python benchmarks/sweep_speed.py [--scale 10] [--no-inspect]
+    python benchmarks/sweep_speed.py [--runs 5] [--scale 10] [--no-inspect]
 
 The workload is 48 tasks x 4 full-length gaps x 6 trials = 1,152 answers, each judged by a model. A scripted loopback
 endpoint takes 250 ms a request, and 32 are in flight for the arm and 32 for the judge. Each contender runs in a new
 process, and is timed from its call to its return; the time with Python's start and imports is shown beside it.
+The contenders take turns, and each is compared with the workbench's run of the same turn.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import json
 import multiprocessing
 import resource
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -113,8 +115,24 @@ def contend(name: str, url: str, trials: str) -> None:
     print(json.dumps([judged, seconds, peak]))
 
 
+def timed(name: str, url: str, scale: int) -> dict[str, float]:
+    started = time.perf_counter()
+    command = [sys.executable, __file__, "--contender", name, url, str(TRIALS * scale)]
+    judged, seconds, peak = json.loads(subprocess.check_output(command).splitlines()[-1])
+    whole, floor = time.perf_counter() - started, (judged / IN_FLIGHT + 1) * DELAY
+    if judged != PROMPTS * TRIALS * scale:
+        raise SystemExit(f"{name} judged only {judged} answers")
+    print(f"{name} took {seconds:.2f} s", file=sys.stderr)
+    return {"seconds": seconds, "x floor": seconds / floor, "with start": whole, "peak MB": peak}
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.3f} ({min(values):.3f} to {max(values):.3f})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", type=int, help="also run the workbench at this many times the size")
     parser.add_argument("--no-inspect", action="store_true")
     parser.add_argument("--contender", nargs=3, help=argparse.SUPPRESS)
@@ -125,22 +143,13 @@ def main() -> None:
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     multiprocessing.Process(target=serve, args=(listener,), daemon=True).start()
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    runs = [("workbench", 1), ("bare", 1), ("inspect", not options.no_inspect), ("workbench", options.scale)]
-    print(f"{'':10} {'answers':>8} {'seconds':>8} {'x floor':>8} {'x workbench':>12} {'with start':>11} {'peak MB':>8}")
-    first = None
-    for name, scale in (run for run in runs if run[1]):
-        started = time.perf_counter()
-        command = [sys.executable, __file__, "--contender", name, url, str(TRIALS * scale)]
-        judged, seconds, peak = json.loads(subprocess.check_output(command).splitlines()[-1])
-        whole = time.perf_counter() - started
-        if judged != PROMPTS * TRIALS * scale:
-            raise SystemExit(f"{name} judged only {judged} answers")
-        floor = (judged / IN_FLIGHT + 1) * DELAY
-        first = first or seconds
-        print(
-            f"{name:10} {judged:8} {seconds:8.1f} {seconds / floor:8.2f} {seconds / first:12.1f}",
-            f"{whole:11.1f} {peak:8.0f}",
-        )
+    names = ["workbench", "bare", *([] if options.no_inspect else ["inspect"])]
+    turns = [{name: timed(name, url, 1) for name in names} for _ in range(options.runs)]
+    for name in names:
+        runs = [turn[name] | {"x workbench": turn[name]["seconds"] / turn["workbench"]["seconds"]} for turn in turns]
+        print(name, "; ".join(f"{key} {spread([run[key] for run in runs])}" for key in runs[0]))
+    if options.scale:
+        print(f"workbench x {options.scale}", timed("workbench", url, options.scale))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ from lhc_core.store.run import Run
 from lhc_core.study import Study
 from lhc_core.study.endpoints import JUDGE
 
+LONG_RUN = 500  # requests
+
 
 def sweep(study: StrPath | Mapping[str, Any] | Study, out: StrPath | None = None, *, progress: bool = True) -> Run:
     """Run a study (a YAML file or a dict) into the folder `out`, by default `results/` and the study's name.
@@ -123,8 +125,11 @@ class _Sweep(Session[Job]):
             )
             left[unit.name] = replace(unit, jobs=[*jobs, *again])
 
-        await together(*(one(unit) for unit in units if unit.spec.base_url))
-        if units:
+        # The judge is tried on the first answer, which costs nothing. A long run spends a request to save that wait.
+        at_once = sum(len(unit.jobs) for unit in units) >= LONG_RUN and not self.work.study.budget
+        judge = [self.judging.smoke_test()] if at_once else []
+        await together(*judge, *(one(unit) for unit in units if unit.spec.base_url))
+        if units and not at_once:
             await self.judging.smoke_test()
         for unit in units:
             if unit.spec.serve:

@@ -20,7 +20,7 @@ from lhc_core.store.jsonl import Record
 from lhc_core.store.run import Identity
 from lhc_core.study import Endpoint
 
-STAGGER, RAMP = 0.006, 0.2  # seconds between the starts of two workers, and the most for all of them
+STAGGER, RAMP = 0.003, 0.2  # seconds between the starts of two workers, and the most for all of them
 
 T = TypeVar("T")
 

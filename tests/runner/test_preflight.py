@@ -1,6 +1,7 @@
 """What is checked, estimated and limited before money is spent."""
 
 import json
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -39,6 +40,23 @@ def test_a_judge_with_a_wrong_key_stops_it_after_one_answer(endpoint, judge):
     with refused("judge.api_key_env", Stopped):
         lhc.sweep(make_study(endpoint, judge=judge.arm()), out="out")
     assert len(endpoint.requests) == 1
+
+
+def test_a_long_run_tries_its_judge_while_it_tries_its_arms(endpoint, judge, monkeypatch):
+    monkeypatch.setattr("lhc_core.generation.sweeping.LONG_RUN", 2)
+    both, answer, verdict = threading.Barrier(2, timeout=20), endpoint.script, judge.script
+    for server, script in ((endpoint, answer), (judge, verdict)):
+        server.script = lambda request, s=server, script=script: (len(s.requests) > 1 or both.wait(), script(request))[
+            1
+        ]
+    run = lhc.sweep(make_study(endpoint, judge=judge.arm()), out="out")
+    assert not both.broken and run.scores["score"].notna().all()
+    assert len(judge.requests) - 1 == len(endpoint.requests) == len(run.judgements)
+
+    judge.script, sent = lambda request: Raw(401, {"error": "bad key"}), len(endpoint.requests)
+    with refused("judge.api_key_env", Stopped):
+        lhc.sweep(make_study(endpoint, judge=judge.arm()), out="other")
+    assert len(endpoint.requests) - sent <= 1
 
 
 def test_a_prompt_past_the_window_stops_it(endpoint):
