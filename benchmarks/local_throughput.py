@@ -1,6 +1,6 @@
 """`lhc.sweep` on the transformers backend, against a plain one-at-a-time `generate` loop over the same prompts.
 
-    python benchmarks/local_throughput.py [--tasks 8] [--gap-tokens 300] [--max-tokens 96]
+    python benchmarks/local_throughput.py [short|full|lengths] [--dtype bfloat16] [--max-tokens 96]
 
 Each contender runs in a fresh process, and its time includes imports, loading the model and, for the sweep, the
 preflight, every server start, judging and storing. The contenders draw different random numbers and so write
@@ -22,13 +22,18 @@ import lhc_core as lhc
 
 TRIALS = 3
 TEMPERATURE = 0.7
+STUDIES: dict[str, dict[str, Any]] = {
+    "short": {"limit": 8, "gaps": ["none", "current"], "gap_tokens": 300},
+    "full": {"limit": 3, "gaps": ["current"], "gap_tokens": 6000},
+    "lengths": {"limit": 3, "gaps": ["current"], "gap_tokens": [0, 250, 500, 1000, 2000, 4000]},
+}
 
 
 def sweep(options: argparse.Namespace, restart: str, out: str) -> int:
-    arm = {"model": options.model, "serve": "transformers", "restart": restart}
+    arm = {"model": options.model, "serve": "transformers", "restart": restart, "quantisation": options.dtype}
     arm |= {"temperature": TEMPERATURE, "max_tokens": options.max_tokens}
-    study = {"name": "throughput", "limit": options.tasks, "gaps": options.gaps, "gap_tokens": options.gap_tokens}
-    run = lhc.sweep(study | {"trials": TRIALS, "arms": {"model": arm}}, out=out, progress=False)
+    study = STUDIES[options.study] | {"name": "throughput", "trials": TRIALS, "arms": {"model": arm}}
+    run = lhc.sweep(study, out=out, progress=False)
     assert not (run.responses["status"] == "error").any()
     return int(run.responses["completion_tokens"].sum())
 
@@ -39,7 +44,7 @@ def generate_loop(options: argparse.Namespace, prompts: list[Any]) -> int:
 
     cuda = torch.cuda.is_available()
     tokenizer = AutoTokenizer.from_pretrained(options.model)
-    model = AutoModelForCausalLM.from_pretrained(options.model, dtype="auto" if cuda else "float32")
+    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=options.dtype)
     model = model.to("cuda" if cuda else "cpu")
     torch.manual_seed(0)
     written = 0
@@ -74,9 +79,8 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--tasks", type=int, default=8)
-    parser.add_argument("--gaps", nargs="+", default=["none", "current"])
-    parser.add_argument("--gap-tokens", type=int, default=300)
+    parser.add_argument("study", nargs="?", choices=STUDIES, default="lengths")
+    parser.add_argument("--dtype", default="bfloat16", help="of every contender; float32 if the CPU lacks bfloat16")
     parser.add_argument("--max-tokens", type=int, default=96)
     options = parser.parse_args()
     local.describe(Endpoint(model=options.model, serve="transformers"))  # so that no one pays for the download

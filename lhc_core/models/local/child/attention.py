@@ -4,7 +4,7 @@ The new tokens of every sequence are laid end to end as a batch of one. Every la
 alone, so they share one read of the weights; attention runs per sequence, over that sequence's own keys and values.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -19,6 +19,16 @@ class Span:
     state: Any  # packed: a tensor of (layer, keys or values, head, position, width). Plain: the model's own cache
     start: int
     tokens: list[int]
+    _masks: dict[int | None, Any] = field(default_factory=dict)
+
+    def mask(self, first: int, window: int | None, like: Any) -> Any:
+        """What to add to the scores of the keys from `first` on. Layers with the same window share it."""
+        if window not in self._masks:
+            there = torch.arange(first, self.start + len(self.tokens), device=like.device)
+            behind = there[self.start - first :, None] - there
+            hidden = (behind < 0) | (behind >= window) if window else behind < 0
+            self._masks[window] = like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+        return self._masks[window]
 
 
 class Packed:
@@ -106,11 +116,8 @@ def _attend(
         if size == 1:  # a group's heads take the place of tokens, so the keys are read once for all of them
             output = scaled_dot_product_attention(asked.transpose(1, 2), keys, values, scale=scaling).transpose(1, 2)
         else:
-            here, there = torch.arange(span.start, end, device=key.device), torch.arange(first, end, device=key.device)
-            visible = there <= here[:, None]
-            if sliding_window:
-                visible &= there > here[:, None] - sliding_window
+            mask = span.mask(first, sliding_window, asked)
             keys, values = (part.expand(-1, asked.shape[1], -1, -1) for part in (keys, values))
-            output = scaled_dot_product_attention(asked, keys, values, attn_mask=visible, scale=scaling)
+            output = scaled_dot_product_attention(asked, keys, values, attn_mask=mask, scale=scaling)
         outputs.append(output)
     return torch.cat(outputs, dim=2).flatten(0, 1).transpose(0, 1)[None], None
