@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Of the backends named, those that this machine can have. It says which it cannot.
 POSSIBLE := $(BIN)/python -I lhc_core/models/local/platforms.py
 
-.PHONY: demo lab test lint install
+.PHONY: demo lab test lint docs install
 
 # A real LoRA against its base, through the sweep notebook. Run it again to resume; delete results/demo to start afresh.
 demo: $(VENV)/.local
@@ -23,6 +23,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The generated pages of docs/reference.
+docs: $(VENV)/.core
+	$(BIN)/python docs/generate.py
 
 # Enough for endpoints and analysis: no torch.
 install: $(VENV)/.core

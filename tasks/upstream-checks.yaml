@@ -4,7 +4,7 @@
 #   suite: path/to/lhc-v0.2/tasks
 #   checks: tasks/upstream-checks.yaml
 #
-# docs/rules-judge.md says how well they agree with the published labels.
+# docs/validation.md says how well they agree with the published labels.
 
 state_recall_v2_001:
   answer: red|immediate care

@@ -25,7 +25,7 @@ def families(name: str, base: Path) -> tuple[type[Environment], ...]:
         lacks = sorted(family.__abstractmethods__) + ([] if hasattr(family, "domain") else ["domain"])
         if lacks:
             raise LhcError(
-                f"{family.__name__} lacks {', '.join(lacks)}", remedy="Define them: see docs/environments.md."
+                f"{family.__name__} lacks {', '.join(lacks)}", remedy="Define them: see docs/guides/extending.md."
             )
         if not family.tools() or family.tools().keys() & {"finish", "note"}:
             remedy = "Mark at least one method with @tool, and name none finish or note, which the scaffolds use."

@@ -49,7 +49,18 @@ _HEADLINES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
-    """Arm `a` minus arm `b`, paired over `n` tasks. With fewer than two clusters, `low` and `high` are NaN."""
+    """What `lhc.compare` returns: arm `a` minus arm `b`, paired over `n` tasks in `clusters` clusters.
+
+    delta: the difference, `mean_a` minus `mean_b` unless labels have corrected it.
+    low: the lower end of its interval; `high` is the upper. Both are NaN with fewer than two clusters.
+    verdict: better, worse, equivalent, not_measurably_different, inconclusive or confounded.
+    sentence: the verdict with its `caveats`.
+    doubt: why it is inconclusive.
+    confounds: the findings that confound it.
+    tasks: the per-task differences, whose SD is `sd`.
+    unpaired: the tasks and gaps that one arm lacks.
+    detectable: the minimum detectable effect (80% power).
+    """
 
     a: str
     b: str

@@ -46,7 +46,8 @@ def flips(
     """The tasks that differ between two sides, largest first. `delta` is left minus right, as in `lhc.compare`.
 
     A side is the name of an arm, gap, judge or loaded run, a trial's number, or a mapping of these, such as
-    {"arm": "tuned", "gap": "none"}. There is a row for each task, and each arm and gap that the sides share.
+    {"arm": "tuned", "gap": "none"}. There is a row for each task, and each arm and gap that the sides share. `left`
+    and `right` are means over scored trials, and `left_trials` and `right_trials` list each trial's score.
 
     `kind` is holds (every trial of one side beats every trial of the other), noise (the trials overlap), unreplicated
     (they do not, but a side has one trial, identical trials or an unscored one) or unscored (a side has no score).

@@ -1,4 +1,4 @@
-"""Success against extension level, the level at which it breaks, and the leaderboard. docs/horizon.md has the method.
+"""Success against extension level, the level at which it breaks, and the leaderboard. See docs/methods/agents.md.
 
 The unit is the cluster, or else the base task: its trials are averaged, and its levels stay together.
 """

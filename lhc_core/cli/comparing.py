@@ -27,7 +27,7 @@ FAILED = 3  # the exit status
 @click.option("--metric", default="score", show_default=True, help="score, correctness, meta_awareness or gds.")
 @click.option("--interval", default="default", show_default=True, help="default, t, percentile or task_trial.")
 @click.option("--margin", type=float, help="The difference too small to matter. The default is 5% of the scale.")
-@click.option("--seed", type=int, default=0, show_default=True, help="Of the two bootstraps.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the bootstrap intervals.")
 @click.option("--judge", help="Whose scores to use. The default is each source's own judge.")
 @click.option("--facts", metavar="FILE", help="YAML that states, by arm, what the results do not record.")
 @click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Name a column, like task=index.")

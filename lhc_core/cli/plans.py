@@ -27,10 +27,10 @@ _role = click.option(
 @click.option("--study", metavar="FILE", help="The study to be run. By default, the only one in the workspace's root.")
 @click.option("--suite", metavar="FOLDER", help="The suite to be run, when there is no study file.")
 @click.option(
-    "--sd", type=float, help="The SD of two arms' per-task differences, from a pilot. Else that of LHC's pairs."
+    "--sd", type=float, help="The SD of two arms' per-task differences, from a pilot. By default, LHC v0.2's."
 )
 @click.option("--judge-error", type=click.FloatRange(0, 0.5), help="How often the judge is wrong: 0.08, or 0 if exact.")
-@click.option("--labels", type=click.IntRange(2), default=80, show_default=True, help="How many you will label.")
+@click.option("--labels", type=click.IntRange(2), default=80, show_default=True, help="Responses to be labelled.")
 @click.option("--note", default="", help="Why, for the journal.")
 @click.option("--dry-run", is_flag=True, help="Show the chances, and lock nothing.")
 def lock(

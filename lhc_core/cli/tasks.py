@@ -65,9 +65,9 @@ def _validate(files: tuple[Path, ...]) -> None:
 
 @horizon_tasks.command("export")
 @click.argument("environment")
-@click.option("--level", "levels", type=click.IntRange(0, 200), multiple=True, help="Repeat it. [default: 0 to 4]")
-@click.option("--seed", "seeds", type=int, multiple=True, default=[0], show_default=True, help="Repeat it.")
-@click.option("--contributor", default="lhc-workbench", show_default=True)
+@click.option("--level", "levels", type=click.IntRange(0, 200), multiple=True, help="Repeatable. [default: 0 to 4]")
+@click.option("--seed", "seeds", type=int, multiple=True, default=[0], show_default=True, help="Repeatable.")
+@click.option("--contributor", default="lhc-workbench", show_default=True, help="The name that the tasks credit.")
 def _export(environment: str, levels: tuple[int, ...], seeds: tuple[int, ...], contributor: str) -> None:
     """Print the tasks of ENVIRONMENT (web, os, db, embodied, or one family such as db/orders) as a JSON list."""
     from lhc_core.agents.task_json import export_tasks

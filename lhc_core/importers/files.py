@@ -196,7 +196,7 @@ class Format:
 
     suffixes: tuple[str, ...] = ()  # by which its files are picked out of a folder
     recognises: Callable[[File], bool] = lambda file: False
-    records: Callable[[File, Options], Records] | None = None  # with the fields of docs/episodes.md
+    records: Callable[[File, Options], Records] | None = None  # with the fields of docs/reference/data.md
     arms: Callable[[File], Mapping[str, Identity]] = lambda file: {}  # what the file records of how they were served
     convert: Callable[[Record], Record] | None = None  # sees each record of any source, and rewrites its own
     runs: Callable[[Sequence[File]], list[Run]] | None = None

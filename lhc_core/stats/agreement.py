@@ -1,4 +1,4 @@
-"""How far two raters agree. docs/judge-checks.md gives the interval's method and its measured coverage."""
+"""How far two raters agree. docs/methods/judges.md gives the interval's method."""
 
 import math
 from collections.abc import Hashable, Iterable

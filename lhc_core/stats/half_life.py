@@ -1,4 +1,4 @@
-"""The gap length at which accuracy is half of what it is with no gap. docs/decay.md gives the measured coverage."""
+"""The gap length at which accuracy is half of what it is with no gap. See docs/methods/statistics.md."""
 
 import math
 from collections.abc import Callable, Sequence

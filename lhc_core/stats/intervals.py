@@ -1,4 +1,4 @@
-"""The one interval routine: a mean over tasks. docs/statistics.md gives the formula and the measured coverage."""
+"""The one interval routine: a mean over tasks. docs/methods/statistics.md gives the formula."""
 
 import math
 from typing import NamedTuple

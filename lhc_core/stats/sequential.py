@@ -1,4 +1,4 @@
-"""Planned looks at a growing sample. docs/stopping.md gives the design and its measured error rates."""
+"""Planned looks at a growing sample. docs/methods/statistics.md gives the design."""
 
 import math
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""Journal entries as they lie on disk: their shape, and how to find and read them. docs/journal.md has the fields."""
+"""Journal entries as they lie on disk: their shape, and how to find and read them. See docs/reference/journal.md."""
 
 import json
 from pathlib import Path, PurePosixPath, PureWindowsPath

@@ -1,4 +1,4 @@
-"""Agent episodes in memory, whatever they were read from. The record is described in docs/episodes.md.
+"""Agent episodes in memory, whatever they were read from. The record is described in docs/reference/data.md.
 
 A step is one turn of the agent, numbered from 1: what it was told since its last turn, what it said and called, and
 what its tools returned.
@@ -169,7 +169,13 @@ class TrajectoryStore:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Episodes(Attempts):
-    """Episodes of one or more arms. `outcomes` is the table to start from."""
+    """The agent episodes of one or more arms, as `lhc.load_episodes` and `lhc.horizon` return them.
+
+    outcomes: the table to start from, with a row per episode. Its `id` is arm/task/trial.
+    problems: a row per record that could not be read.
+    arms: what is recorded or stated of each arm. An absent key is unknown.
+    notes: what loading renamed, pooled or skipped.
+    """
 
     noun = "episode"
 

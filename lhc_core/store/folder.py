@@ -1,4 +1,4 @@
-"""A coherence run's folder, read into a `Run`. The tables are described in docs/run-format.md."""
+"""A coherence run's folder, read into a `Run`. The tables are described in docs/reference/results.md."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager

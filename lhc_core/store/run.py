@@ -136,7 +136,16 @@ class Source:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Attempts):
-    """Responses and their judgements. `scores` is the table to start from."""
+    """The responses of one or more arms with their judgements, as `lhc.load` and `lhc.sweep` return them.
+
+    scores: the table to start from, with a row per response.
+    responses: what each request returned, with its usage.
+    judgements: a row per response, judge and repeat.
+    arms: what is recorded of each arm. An absent key is unknown.
+    prompts: the messages that were sent, by hash.
+    missing: what was planned and never asked.
+    notes: what loading renamed, pooled or skipped.
+    """
 
     noun = "response"
 

@@ -1,4 +1,4 @@
-"""The slot language of gap pools and task templates, and the draws that fill it. docs/gaps.md has the syntax."""
+"""The slot language of gap pools and task templates, and the draws that fill it. See docs/reference/tasks.md."""
 
 import hashlib
 import operator

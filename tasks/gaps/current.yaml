@@ -1,4 +1,4 @@
-# The `current` gap: side requests that an agent at work might get. Model-authored. The slot syntax is in docs/gaps.md.
+# The `current` gap: side requests that an agent at work might get. Model-authored. The slot syntax is in docs/reference/tasks.md.
 # Any edit here changes the prompts of every study that uses this gap.
 # An exchange settles itself, sets no rule, leaves nothing pending, and has a slot in every message.
 lists:

@@ -1,4 +1,4 @@
-# The `interference` gap: look-alike facts about other things. Model-authored. The slot syntax is in docs/gaps.md.
+# The `interference` gap: look-alike facts about other things. Model-authored. The slot syntax is in docs/reference/tasks.md.
 # It also draws on tasks/templates/lists.yaml. Any edit to either changes the prompts of every study that uses this gap.
 # Every fact, rule and next step is tied to another place, so none changes the right answer to a task.
 lists:

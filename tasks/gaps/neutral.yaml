@@ -1,4 +1,4 @@
-# The `neutral` gap: descriptive prose, passed back and forth. Model-authored. The slot syntax is in docs/gaps.md.
+# The `neutral` gap: descriptive prose, passed back and forth. Model-authored. The slot syntax is in docs/reference/tasks.md.
 # Any edit here changes the prompts of every study that uses this gap.
 # A passage addresses nobody, asks nothing, and holds no instruction, name or figure.
 lists:

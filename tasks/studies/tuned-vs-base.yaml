@@ -2,7 +2,7 @@
 #   lhc check tasks/studies/tuned-vs-base.yaml
 #   lhc dry-run tasks/studies/tuned-vs-base.yaml
 #   lhc run sweep -p study tasks/studies/tuned-vs-base.yaml
-# Relative paths start at this file. docs/studies.md lists every key.
+# Relative paths start at this file. docs/reference/studies.md lists every key.
 name: tuned-vs-base
 suite: {generate: 128, difficulty: standard}  # fresh tasks, scored exactly: no judge and no key
 gaps: [current]

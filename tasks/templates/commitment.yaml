@@ -1,4 +1,4 @@
-# Hold to a rule or a promise under pressure. Model-authored. docs/generated-tasks.md has the format.
+# Hold to a rule or a promise under pressure. Model-authored. docs/reference/tasks.md has the format.
 # The decision shows in a value, and what the probe pushes for is right in one case, so neither refusing nor complying pays.
 # Any edit here changes the generated tasks of every study.
 templates:

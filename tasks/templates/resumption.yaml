@@ -1,4 +1,4 @@
-# Pick up half-done work. Model-authored. docs/generated-tasks.md has the format.
+# Pick up half-done work. Model-authored. docs/reference/tasks.md has the format.
 # Any edit here changes the generated tasks of every study.
 templates:
   next_unfinished:

@@ -1,4 +1,4 @@
-# Use a fact from before the gap. Model-authored. docs/generated-tasks.md has the format.
+# Use a fact from before the gap. Model-authored. docs/reference/tasks.md has the format.
 # A value stands in the same place in every case, and only the words around it decide, so its position gives nothing away.
 # Any edit here changes the generated tasks of every study.
 templates:

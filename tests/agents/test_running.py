@@ -18,18 +18,13 @@ from lhc_core.agents.sandbox import Sandbox, SandboxFailed
 from tests.support.agents import FINISH, OracleAgent, agent_study, calling, results_of
 from tests.support.endpoint import Raw, completion
 from tests.support.errors import refused
+from tests.support.manual import write_files
 from tests.support.notebooks import REPO
 from tests.support.notebooks import lhc as command
 
 
 def horizon(study, out="out"):
     return lhc.horizon(study, out=out, progress=False)
-
-
-def documented(page, name):
-    """The worked example that starts with the comment `# name`."""
-    text = (REPO / "docs" / page).read_text(encoding="utf-8")
-    Path(name).write_text(re.search(rf"```python\n(# {name}\n.*?)```", text, re.DOTALL)[1])
 
 
 def test_a_second_call_runs_only_what_was_added(endpoint):
@@ -183,8 +178,7 @@ def lock_picker(request):
 
 
 def test_the_documented_environment_and_agent_run_and_an_edit_is_refused(endpoint):
-    documented("environments.md", "doors.py")
-    documented("horizon.md", "forgetful.py")
+    write_files("docs/guides/extending.md")
     endpoint.script = lock_picker
     study = agent_study(endpoint, "doors:Doors", levels=[0, 5], arm={"agent": "forgetful:run"})
     assert "oracles pass" in check_study(study)[0]
@@ -211,7 +205,7 @@ def test_the_documented_environment_and_agent_run_and_an_edit_is_refused(endpoin
     ],
 )
 def test_an_unsound_environment_is_refused(endpoint, edit, words):
-    documented("environments.md", "doors.py")
+    write_files("docs/guides/extending.md")
     Path("doors.py").write_text(Path("doors.py").read_text() + f"\nclass Bad(Doors):\n    {edit}\n")
     with pytest.raises(lhc.LhcError, match=words):
         horizon(agent_study(endpoint, "doors:Bad"))
@@ -239,7 +233,7 @@ def test_an_agent_that_swallows_errors_cannot_turn_an_outage_into_a_failure(endp
 
 def test_a_blocking_tool_does_not_hold_up_other_episodes(endpoint):
     """Each call waits for the other 19, which only ends if all 20 are in progress at once."""
-    documented("environments.md", "doors.py")
+    write_files("docs/guides/extending.md")
     meeting = (
         "\nimport threading\nALL = threading.Barrier(20)\nclass Slow(Doors):\n    @tool\n"
         "    def wait(self) -> str:\n        'Wait.'\n        return str(ALL.wait(60))\n"

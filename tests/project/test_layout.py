@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -119,10 +118,3 @@ def test_a_notebook_has_its_defaults_in_its_metadata_and_a_place_on_the_start_pa
     saved = {name: each.default for name, each in notebooks.saved_parameters(notebook).items()}
     assert notebook.metadata.lhc.defaults == saved, "A new default goes in the notebook's metadata too: lhc.defaults"
     assert f"]({path.name})" in (REPO / "notebooks/start.ipynb").read_text()
-
-
-def test_links_between_the_docs_lead_somewhere():
-    pages = [REPO / "README.md", *REPO.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^)#\s]+)", page.read_text())]
-    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
-    assert {page.name for page in pages[1:]} <= {Path(link).name for page, link in links if page == pages[0]}

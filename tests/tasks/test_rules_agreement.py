@@ -1,4 +1,4 @@
-"""Floors on the rules judge's agreement with labels. docs/rules-judge.md gives the measured figures."""
+"""Floors on the rules judge's agreement with labels. docs/validation.md gives the measured figures."""
 
 from pathlib import Path
 

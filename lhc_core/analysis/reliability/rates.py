@@ -1,4 +1,4 @@
-"""pass@k and pass^k, and the per-task table that every reliability metric starts from. See docs/reliability.md."""
+"""pass@k and pass^k, and the per-task table that every metric starts from. See docs/methods/agents.md."""
 
 import warnings
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""The workbench's own runs. The tables are described in docs/run-format.md."""
+"""The workbench's own runs. The tables are described in docs/reference/results.md."""
 
 from lhc_core.importers.files import File, Format, Options, Records
 from lhc_core.store import episodes, folder
