@@ -14,7 +14,7 @@ OPT_OUT = {
     ".gitattributes": f"{_WHY}* -text\n*.ipynb -filter\n",
     ".editorconfig": f"{_WHY}root = true\n",
 }
-_PREVENT = "To keep it from happening again, see 'Git, hooks and editors' in docs/journal.md"
+_PREVENT = "To keep it from happening again, see 'Git, hooks and editors' in docs/reference/journal.md"
 # What was done to a file, and its inverse in Python and in Perl.
 _INVERSES: list[tuple[str, Callable[[bytes], bytes], str]] = [
     ("its line endings were converted to CRLF", lambda data: data.replace(b"\r\n", b"\n"), r"s/\r\n/\n/g"),

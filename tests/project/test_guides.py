@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import lhc_core as lhc
-from lhc_core.importers import formats
+from lhc_core.importers.formats import FORMATS
 from tests.support import episodes, harnesses, studies
 from tests.support.agents import OracleAgent
 from tests.support.manual import follow, write_files
@@ -25,7 +25,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::lhc_core.Lhc
 @pytest.fixture
 def read(workspace, endpoint, monkeypatch):
     make_workspace(workspace, "results/example", "results/example-trials")
-    return lambda page, **options: follow(page, endpoint, monkeypatch, **options)
+    formats = list(FORMATS)
+    yield lambda page, **options: follow(page, endpoint, monkeypatch, **options)
+    FORMATS[:] = formats  # a page adds one
 
 
 def edit(path, endpoint, **keys):
@@ -139,9 +141,8 @@ def test_reproducing_lhc(read, published, reference):
     read("docs/guides/reproducing-lhc.md", skip=["git clone", "lhc run"])
 
 
-def test_extending(read, monkeypatch):
+def test_extending(read):
     """tests/agents/test_running.py runs the page's agent in its environment."""
-    monkeypatch.setattr(formats, "_added", [])
     write_files("docs/guides/extending.md")
     read("docs/guides/extending.md")
     episodes.write_lines("tickets.jsonl", [{"ticket": "a", "verdict": "good"}])

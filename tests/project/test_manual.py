@@ -36,7 +36,8 @@ def anchors(page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPO)))
 def test_a_page_has_links_that_lead_somewhere_and_names_that_exist(page):
     assert [(to, at) for to, at in links(page) if not to.exists() or (at and at not in anchors(to))] == []
-    assert set(re.findall(r"\blhc\.(\w+)", page.read_text(encoding="utf-8"))) <= {*lhc.__all__, "defaults", "formats"}
+    named = set(re.findall(r"(?<!-)\blhc\.(\w+)", page.read_text(encoding="utf-8")))
+    assert named <= {*lhc.__all__, "defaults", "formats"}  # a notebook's metadata key, and an entry point
 
 
 @pytest.mark.parametrize("index", ["README.md", "docs/README.md"])
