@@ -96,7 +96,7 @@ def api() -> Iterator[str]:
         "[Results](results.md) describes what the reports have in common."
     )
     topics = {topic: names.split() for topic, names in TOPICS.items()}
-    if rest := sorted(set(lhc.__all__).difference(*topics.values())):
+    if rest := sorted(set(dir(lhc)).difference(*topics.values())):
         topics["Other"] = rest
     links = {topic: ", ".join(f"[`{name}`](#{name.lower()})" for name in names) for topic, names in topics.items()}
     yield table(["topic", "names"], links.items())
