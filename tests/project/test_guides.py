@@ -118,7 +118,7 @@ def test_from_agent_logs_to_a_study_of_levels(read, endpoint):
         return json.dumps(json.loads(episodes.blames_last_step(request)) | {"answer": "yes"})
 
     endpoint.script = script
-    skip = ["lhc run reliability", "lhc run failure_attribution -p runs logs/ -p sample"]
+    skip = ["lhc run reliability", "lhc run failure_attribution"]
     names = read("docs/guides/agents.md", skip=skip)
     assert set(names["found"].table["status"]) == {"attributed"}
     assert names["answers"].answers["answer"].notna().all() and names["episodes"].outcomes["success"].all()
