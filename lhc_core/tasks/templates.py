@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StrictInt
 
 from lhc_core._util.errors import LhcError, suggest
 from lhc_core._util.files import UserModel, read_yaml, validate
@@ -22,17 +22,34 @@ DIFFICULTIES: tuple[Difficulty, ...] = ("easy", "standard", "hard")
 SHIPPED = "tasks/templates"
 LISTS = "lists.yaml"
 
-_CASES = re.compile(r"<([^<>]*\|[^<>]*)>")
+MAX_CHARS = 100_000  # of a template, filled with its longest values
+MAX_SLOTS = 500
+MAX_VALUES = 50  # a template's answers and wrong values together
+MAX_LISTED = 1_000_000  # members of one file's lists, with the ranges written out
+
+_CASES = re.compile(r"<([^<>|]*\|[^<>]*)>")
+# A value's own <, | and > travel as surrogates, which no YAML file can hold, so that they never make a case.
+_HIDE, _SHOW = str.maketrans("<|>", "\ud800\ud801\ud802"), str.maketrans("\ud800\ud801\ud802", "<|>")
 _TRIES = 50  # draws in search of answers that all differ
 
 
 def _range(value: Any) -> Any:
     found = re.fullmatch(r"(\d{1,9})\.\.(\d{1,9})", value) if isinstance(value, str) else None
-    return list(range(int(found[1]), int(found[2]) + 1)[: 2**16]) if found else value
+    return range(int(found[1]), int(found[2]) + 1)[: 2**16] if found else value
+
+
+def _written_out(lists: Any) -> Any:
+    if not isinstance(lists, dict):
+        return lists
+    lists = {name: _range(members) for name, members in lists.items()}
+    if sum(len(members) for members in lists.values() if isinstance(members, list | range)) > MAX_LISTED:
+        raise ValueError(f"have more than {MAX_LISTED:,} members in all. Use narrower ranges.")
+    return {name: list(members) if isinstance(members, range) else members for name, members in lists.items()}
 
 
 Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Members = Annotated[list[str | int | dict[str, str | int]], BeforeValidator(_range), Field(min_length=1)]
+Whole = Annotated[StrictInt, Field(gt=-(10**18), lt=10**18)]
+Members = Annotated[list[str | Whole | dict[str, str | Whole]], Field(min_length=1)]
 
 
 class _Changes(UserModel):
@@ -60,7 +77,7 @@ class _File(UserModel):
     category: Text | None = None  # by default, the file's name
     system: Text = "You keep track of work for a team."
     instruction: str = "Give one short answer."  # follows every probe
-    lists: dict[str, Members] = {}
+    lists: Annotated[dict[str, Members], BeforeValidator(_written_out)] = {}
     templates: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], _Written] = {}
 
 
@@ -91,34 +108,47 @@ class Template:
     def cases(self, difficulty: Difficulty, draws: Iterator[int]) -> list[Case]:
         """The slots are filled once, and then each case takes its own alternative of every `<a|b|c>`."""
         text = self.version(difficulty)
-        parsed = self._parse([*text.setup, *text.later, text.probe, text.answer, *text.wrong], difficulty)
+        if (parsed := self._parsed.get(difficulty)) is None:
+            written = [*text.setup, *text.later, text.probe, text.answer, *text.wrong]
+            parsed = self._parsed[difficulty] = self._parse(written, difficulty)
         told, asked = len(text.setup), len(text.setup) + len(text.later)
         for _ in range(_TRIES):
-            filled = slots.render(parsed, draws)
-            n = self._count(filled[: asked + 2], asked, difficulty)
+            filled = slots.render(parsed, draws, lambda value: str(value).translate(_HIDE))
+            if (n := self._count(filled[: asked + 2], asked, difficulty)) + len(text.wrong) > MAX_VALUES:
+                raise self.error(difficulty, f"has more than {MAX_VALUES} answers and wrong values", "Remove some.")
             texts = [[_in_case(part, case) for part in filled] for case in range(n)]
             values = [*(own[asked + 1] for own in texts), *texts[0][asked + 2 :]]
-            if not any(same_value(one, other) for at, one in enumerate(values) for other in values[:at]):
-                probe = f"{filled[asked]} {self.instruction}".strip()
+            twice = any(same_value(one, other) for at, one in enumerate(values) for other in values[:at])
+            if not twice and len({tuple(own[:asked]) for own in texts}) == n:
+                probe = f"{filled[asked].translate(_SHOW)} {self.instruction}".strip()
                 return [
                     Case(own[:told], own[told:asked], probe, values[case], values[:case] + values[case + 1 :])
                     for case, own in enumerate(texts)
                 ]
-        problem = f"gives one value twice, or a blank one ({', '.join(map(repr, values))})"
+        if not twice:
+            remedy = "Make the setup differ between them: otherwise nothing shows which answer is right."
+            raise self.error(difficulty, "tells the same story in two cases", remedy)
+        problem = f"gives one value twice, or a blank one ({', '.join(map(repr, values))[:500]})"
         raise self.error(difficulty, problem, "Give each case its own answer, from a list that is long enough.")
 
+    @cached_property
+    def _parsed(self) -> dict[Difficulty, slots.Template]:
+        return {}
+
     def _parse(self, texts: Sequence[str], difficulty: Difficulty) -> slots.Template:
-        parsed = slots.parse(texts, self.lists)
+        problem = f"has more than {MAX_SLOTS} slots, or could give more than {MAX_CHARS:,} characters"
+        too_long = self.error(difficulty, problem, "Shorten it, or its lists' members. A gap can add length.")
+        if sum(map(len, texts)) > MAX_CHARS or sum(text.count("{") for text in texts) > MAX_SLOTS:
+            raise too_long
         try:
-            slots.render(parsed, slots.draws_from(""))
-        except (TypeError, LookupError, ValueError, ZeroDivisionError):
-            numbers = {slot[1] for _, own in parsed for slot in own if slot[0] == "number"}
-            named = [slot for _, own in parsed for slot in own if slot[0] == "list"]
-            if unknown := [name for _, name, members, _ in named if members is None and name not in numbers]:
-                problem = f"has the slot {{{unknown[0]}}}, and there is no such list"
-                raise self.error(difficulty, problem, suggest(unknown[0], self.lists)) from None
+            size = slots.longest(parsed := slots.parse(texts, self.lists))
+        except slots.BadSlot as error:
+            if error.name is not None:
+                raise self.error(difficulty, str(error), suggest(error.name, self.lists)) from None
             remedy = "Close each brace, set a number ({a=2..9}) before using it, and name only fields that a list has."
-            raise self.error(difficulty, "has a slot that cannot be filled", remedy) from None
+            raise self.error(difficulty, f"has a slot that cannot be filled: {error}", remedy) from None
+        if size + len(self.system) + len(self.instruction) > MAX_CHARS:
+            raise too_long
         return parsed
 
     def _count(self, texts: Sequence[str], probe: int, difficulty: Difficulty) -> int:
@@ -139,7 +169,7 @@ class Template:
 
 def _in_case(text: str, case: int) -> str:
     chosen = _CASES.sub(lambda found: (found[1].split("|") + [""] * case)[case], text)
-    return re.sub(r" {2,}", " ", chosen).strip()
+    return re.sub(r" {2,}", " ", chosen).strip().translate(_SHOW)
 
 
 @cache
