@@ -35,6 +35,12 @@ def bundled(relative: str) -> Path:
     return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / relative
 
 
+def is_installed(path: Path) -> bool:
+    """Whether this is a shipped run, seen from another workspace than the checkout that holds it."""
+    shipped = bundled("results").resolve()
+    return path.resolve().is_relative_to(shipped) and shipped.parent != root().resolve()
+
+
 def shown(path: StrPath) -> str:
     """A path that is safe to store or display: relative to the workspace, or only its name when outside it."""
     absolute = Path(os.path.abspath(user_path(path)))  # noqa: PTH100 (a link keeps its own name)

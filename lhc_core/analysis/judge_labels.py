@@ -36,13 +36,17 @@ def labellable(run: Run) -> pd.DataFrame:
 def label_book(
     run: Run, *, sample: int = 80, seed: int = 0, folder: StrPath | None = None, arms: Choice = None, gap: Choice = None
 ) -> LabelBook:
-    """A seeded sample, paired across these arms. Labels go into a response's run folder, else `folder`."""
+    """A seeded sample, paired across these arms. Labels go into a response's run folder, else `folder`.
+
+    An example that is read from the installation is never written to.
+    """
     rows = labellable(run)
     drawn = paired_sample(rows[rows["id"].isin(select(run, arms=arms, gap=gap)["id"])], sample, seed=seed)
-    own = {source.label: source.path for source in run.sources if source.kind == "run"}
+    runs = {source.label: source.path for source in run.sources if source.kind == "run"}
+    own = {label: path for label, path in runs.items() if not workspace.is_installed(path)}
     other = folder or workspace.root() / FOLDER
     homes = {id_: own.get(source, other) for id_, source in rows[["id", "source"]].to_numpy()}
-    return LabelBook(SCHEME, {id_: homes[id_] for id_ in drawn["id"]}, others=homes)
+    return LabelBook(SCHEME, {id_: homes[id_] for id_ in drawn["id"]}, others=homes, more=runs.values())
 
 
 def with_new_labels(run: Run) -> Run:

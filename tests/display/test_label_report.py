@@ -7,6 +7,7 @@ import pytest
 from ipywidgets.embed import dependency_state
 
 import lhc_core as lhc
+from lhc_core._util import workspace
 from lhc_core.analysis.label_report import LabelReport
 from lhc_core.judging.attribution.attributing import known_attributions
 from tests.display.test_labelling import give, start
@@ -152,3 +153,18 @@ def test_the_notebook_checks_a_paid_attributor_without_a_request_and_verifies(en
     assert known_attributions(found.data, judge="rules").judge == "rules"
     with pytest.raises(lhc.LhcError, match="no attributions"):
         known_attributions(found.data, judge="another")
+
+
+def test_labels_of_an_installed_example_are_kept_in_the_workspace(endpoint, tmp_path_factory, monkeypatch):
+    installed = tmp_path_factory.mktemp("installed")
+    run = lhc.sweep(make_study(endpoint), installed / "results/example", progress=False)
+    monkeypatch.setattr(workspace, "bundled", lambda relative: installed / relative)
+    before = sorted(installed.rglob("*"))
+    book = lhc.label_report(run).book
+    book.give(item := next(iter(book.homes)), "Ana", (1, 0))
+    assert sorted(installed.rglob("*")) == before
+    assert book.homes[item] == Path("results/labels").absolute()
+    assert lhc.label_report(run).labels.votes == {item: {"Ana": (1, 0)}}
+
+    monkeypatch.setenv("LHC_WORKSPACE", str(installed))  # in the checkout, it is the user's own
+    assert lhc.label_report(run).book.homes[item] == installed / "results/example"
