@@ -25,6 +25,9 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 M = TypeVar("M", bound=BaseModel)
 _TAG = "tag:yaml.org,2002:"
+FENCE = re.compile(r"```\w*")  # a line that was copied from a chat or a README along with the code
+_FENCED = re.compile(rf"\A(\s*){FENCE.pattern}([ \t]*[\r\n].*?)^```\s*\Z", re.DOTALL | re.MULTILINE)
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
 class UserModel(BaseModel):
@@ -129,9 +132,27 @@ def open_json(path: Path, label: StrPath, length: int = sys.maxsize) -> Iterator
             raise _damaged(label, error) from None
 
 
+def unfenced(text: str) -> str:
+    """Without a Markdown fence around all of it. Its lines keep their numbers."""
+    return _FENCED.sub(r"\1\2", text)
+
+
+def parse_json(text: str, file: StrPath) -> Any:
+    """The one value that a user's JSON holds."""
+    try:
+        return json.loads(unfenced(text))
+    except (ValueError, RecursionError) as error:
+        line = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else None
+        problem = f"is not valid JSON ({getattr(error, 'msg', 'it nests too deeply, or a number is too long')})"
+        remedy = "Check its quotes, commas and brackets. JSON has no comments, and no comma before a closing bracket."
+        raise LhcError(problem, file=file, field=line, remedy=remedy) from None
+
+
 def read_yaml(path: StrPath) -> Any:
     """The value of a YAML (or JSON) file."""
-    text = read_text(path)
+    text = unfenced(read_text(path))
+    if Path(path).suffix.lower() == ".json":  # it writes an emoji as two escapes, which YAML does not allow
+        text = _ESCAPES.sub(lambda found: json.dumps(json.loads(f'"{found[0]}"'), ensure_ascii=False)[1:-1], text)
     try:
         _check_size(text, path)
         return yaml.load(text, _Loader)
@@ -149,6 +170,7 @@ def _yaml_remedy(text: str) -> str:
     """What pasting from a web page or an editor's default leaves behind cannot be seen, so it is named."""
     causes = {
         r"^```": "remove the Markdown fence",
+        r"^ *//": "start a comment with #, or remove it",
         r"^ *\t": "indent with spaces, not tabs",
         r"^[ -]*+([\w-]+:)?\xa0": "replace the no-break space with a plain one",
     }

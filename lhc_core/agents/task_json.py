@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, StrictBool, StrictInt, field_validator, model_validator
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import UserModel, read_text, validate
+from lhc_core._util.files import UserModel, parse_json, read_text, validate
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.agents import plugins, sandbox
 from lhc_core.agents.environment import Action, Check, Environment, Solution, Subtask, run_oracle
@@ -85,13 +85,9 @@ def read_tasks(path: StrPath) -> list[HorizonTask]:
     """A file that holds one task, or a list of them."""
     file = shown(path)
     try:
-        data = json.loads(read_text(path))
+        data = parse_json(read_text(path), file)
     except LhcError as error:
         raise LhcError(error.problem, file=file, field=error.field, remedy=error.remedy) from None
-    except (ValueError, RecursionError) as error:
-        line = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else None
-        problem = f"is not valid JSON ({getattr(error, 'msg', 'it nests too deeply')})"
-        raise LhcError(problem, file=file, field=line, remedy="Check its quotes, commas and brackets.") from None
     if isinstance(data, list) and data:
         tasks = [validate(HorizonTask, item, f"{file}[{index}]") for index, item in enumerate(data)]
     else:

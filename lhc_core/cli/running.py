@@ -47,15 +47,16 @@ def run(notebook: str, pairs: Pairs) -> None:
 def batch(notebook: str, file: Path, pairs: Pairs) -> None:
     """Execute NOTEBOOK once for each set of parameters in FILE.
 
-    FILE is a YAML list of mappings, or a CSV table; -p gives what a set leaves out. Each run gets an entry, a failure
-    does not stop the rest, and one more entry holds the summary.
+    FILE is a YAML list of mappings, or a table (CSV or .xlsx); -p gives what a set leaves out. Each run gets an entry,
+    a failure does not stop the rest, and one more entry holds the summary.
     """
     from lhc_core.journal import notebooks, parameters, reruns, summary
 
     path = notebooks.find(notebook)
     common = _with_defaults(notebook, path, _given(pairs))
     parameters.interpret(common, known := notebooks.declared(notebooks.read(path)), path.stem)
-    sets = [{**common, **values} for values in reruns.read_sets(file, known)]
+    numeric = [name for name, parameter in known.items() if parameter.may_be_number]
+    sets = [{**common, **values} for values in reruns.read_sets(file, known, numeric=numeric)]
     outcomes = []
     for number, values in enumerate(sets, 1):
         outcomes.append(outcome := reruns.run_set(path, values))

@@ -108,7 +108,15 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "_", cell.casefold()).strip("_")
 
 
-def read_table(text: str, header: Header, path: StrPath, *, strict: bool = True, names: Sequence[str] = ()) -> Table:
+def read_table(
+    text: str,
+    header: Header,
+    path: StrPath,
+    *,
+    strict: bool = True,
+    names: Sequence[str] = (),
+    most_rows: float = math.inf,
+) -> Table:
     """The rows under `header`. One with too many cells is an error if `strict`, and is otherwise listed as broken."""
     names = names or [column_name(cell) for cell in header.cells]
     below = islice(io.StringIO(text, newline=""), header.line, None)
@@ -126,6 +134,8 @@ def read_table(text: str, header: Header, path: StrPath, *, strict: bool = True,
                 cells += [""] * (len(names) - len(cells))
                 table.rows.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
                 table.lines.append(line)
+                if len(table.rows) > most_rows:
+                    raise LhcError(f"has more than {most_rows:,} rows", file=path, remedy="Split it.")
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         remedy = 'Close the quotes, and write a quote inside a value as "".'

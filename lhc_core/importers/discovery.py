@@ -179,8 +179,11 @@ def open_one(source: Any, name: str, options: Options) -> Log:
     if isinstance(source, pd.DataFrame):
         if any(level is not None and level not in source.columns for level in source.index.names):
             source = source.reset_index()
-        rows = (dict(zip(source.columns, row, strict=True)) for row in source.itertuples(index=False, name=None))
-        records = ((f"row {n}", plain_value(row)) for n, row in enumerate(rows, 1))
+        rows, columns = map(plain_value, source.itertuples(index=False, name=None)), list(map(str, source.columns))
+        if tables.is_scored_as_table(columns, options):
+            records = tables.in_memory(columns, rows, name, options)
+        else:
+            records = ((f"row {n}", dict(zip(source.columns, row, strict=True))) for n, row in enumerate(rows, 1))
     elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
         records = ((f"record {n}", plain_value(record)) for n, record in enumerate(source, 1))
     else:

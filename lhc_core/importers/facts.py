@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import UserModel, read_yaml, validate
-from lhc_core._util.workspace import StrPath
+from lhc_core._util.workspace import StrPath, shown
 from lhc_core.store.run import Identity
 from lhc_core.study.endpoints import Amount, Count
 
@@ -35,6 +35,8 @@ class _Facts(UserModel):
 
 def read_facts(facts: Facts) -> Mapping[str, Any]:
     given = read_yaml(facts) if isinstance(facts, str | os.PathLike) else facts
+    if given is None and facts is not None:
+        raise LhcError("is empty", file=shown(str(facts)), remedy="Write each arm's name, with its facts under it.")
     if not isinstance(given, Mapping | None):
         raise LhcError("is not a mapping", field="facts", remedy='Write {"ARM": {"system_prefix": "/no_think"}}.')
     return given or {}

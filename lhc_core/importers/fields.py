@@ -163,12 +163,18 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+def encodable(value: Any) -> Any:
+    """Text with each lone surrogate written as its escape: pandas can neither index nor group by one."""
+    is_odd = isinstance(value, str) and not value.isascii()
+    return value.encode(errors="backslashreplace").decode() if is_odd else value
+
+
 def text(value: Any, field: str) -> str | None:
     """A name. 7, 7.0 and "7" are one name, since tables and JSON disagree about which they hold."""
     if isinstance(value, dict | list):
         raise BadRecord(f"{field} is {type(value).__name__}, not text")
     if isinstance(value, str):  # "none" and "NA" are names like any other
-        return unicodedata.normalize("NFC", value.strip()).encode(errors="backslashreplace").decode() or None
+        return encodable(unicodedata.normalize("NFC", value.strip()).replace("\xa0", " ")) or None
     if is_blank(value):
         return None
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

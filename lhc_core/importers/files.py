@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import decode, open_bytes, open_json
+from lhc_core._util.files import FENCE, decode, open_bytes, open_json
 from lhc_core._util.workspace import shown
 from lhc_core.importers.fields import MISSHAPEN, BadRecord
 from lhc_core.store import retractions
@@ -28,7 +28,8 @@ MAX_GROWTH = 500  # past that, it may unpack to this many times its size
 TOO_DEEP = "nests deeper than Python can read (about 1,000 levels)"
 SUMMARY = re.compile(r"summar(y|ies)|leaderboard|aggregate|(?<![a-z])(stats|totals|manifest|config)(?![a-z])", re.I)
 _BLOCK = 1 << 20
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(rf"(?:[\s,]++|{FENCE.pattern})*+")
+_BEFORE = re.compile(rf"\s*+(?:{FENCE.pattern}\s*+)?")
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst)\Z", re.IGNORECASE)
 
 Records = Iterable[tuple[str, Any]]  # where each one is, and its value or a `BadRecord`
@@ -130,7 +131,7 @@ class File:
     def head(self) -> str:
         """The start of its text. If it cannot be read, that is said by whoever reads the rest."""
         with suppress(LhcError), open_json(self.path, self.label, self.size) as text:
-            return text.read(4096).lstrip()
+            return _BEFORE.sub("", text.read(4096), count=1)
         return ""
 
     @cached_property
@@ -174,7 +175,7 @@ class File:
         self.check_size()
         with open_json(self.path, self.label, self.size) as text:
             head = text.read(_BLOCK)
-            first, *others = [line for line in head.split("\n", 50) if line.strip()] or [""]
+            first, *others = [line for line in head.split("\n", 50) if not _BEFORE.fullmatch(line)] or [""]
             # Among many objects, a second line that opens one at its margin tells lines from a spread-out object.
             by_line = any(line.startswith("{") for line in others[:1]) or self.suffix in (".jsonl", ".ndjson")
             if first.lstrip().startswith("[") or first.strip() == "{" or not by_line:
@@ -239,7 +240,7 @@ def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
         if len(line) >= MAX_LINE:
             problem = f"has {MAX_LINE:,} characters or more"
             raise LhcError(problem, file=label, field=f"line {number}", remedy="Write one episode per line.")
-        if line.isspace():
+        if _BEFORE.fullmatch(line):
             continue
         try:
             if not line.isascii():
@@ -257,7 +258,7 @@ def _lines(lines: Iterator[str], label: str) -> Iterator[tuple[str, Any]]:
 def _values(buffer: str, text: IO[str], file: File) -> Iterator[tuple[str, Any]]:
     """The items of one array, or objects that follow one another, without holding the whole file."""
     decode = json.JSONDecoder().raw_decode
-    in_array = buffer.lstrip().startswith("[")
+    in_array = _BEFORE.sub("", buffer, count=1).startswith("[")
     start, line, number = 0, 1, 0  # `line` is the one that `start` lies on
     end = buffer.index("[") + 1 if in_array else 0
     while True:

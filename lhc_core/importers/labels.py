@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lhc_core._util.errors import LhcError
+from lhc_core.importers.delimited import as_number
 from lhc_core.importers.discovery import open_one
 from lhc_core.importers.fields import BadRecord, folded, text, whole
 from lhc_core.importers.files import Options
@@ -44,6 +45,8 @@ def read_labels(source: Any) -> pd.DataFrame:
 def _label(raw: Record) -> Record:
     given = {_NAMES[folded(str(key))]: value for key, value in raw.items() if folded(str(key)) in _NAMES}
     label: Record = {name: (whole if name in ("step", "message") else text)(v, name) for name, v in given.items()}
+    if label.get("trial") and not isinstance(trial := as_number(label["trial"]), str):
+        label["trial"] = text(trial, "trial")  # a spreadsheet's 1.0 is the trial 1
     if not any(label.get(name) for name in ("id", "episode", "task")):
         raise BadRecord("names no episode")
     if 0 in (label.get("step"), label.get("message")):

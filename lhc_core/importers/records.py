@@ -124,7 +124,7 @@ class Reader:
             raise BadRecord("has no task and no outcome, like a total or a remark")
         if isinstance(identity := record.get("judge_settings"), dict) and row.get("judge"):
             self.judges[row["judge"]] = identity
-        return row | settings.recorded(record)
+        return {fields.encodable(k): fields.encodable(v) for k, v in row.items()} | settings.recorded(record)
 
 
 def _refuse_bias(bad: list[tuple[str, Exception]], read: int, label: str) -> None:

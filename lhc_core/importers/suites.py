@@ -1,15 +1,16 @@
 """The suite that a study names, in any of its forms, and the reading of a data file as a suite."""
 
+import re
+import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from lhc_core._util.errors import LhcError
-from lhc_core._util.workspace import StrPath, bundled, user_path
-from lhc_core.importers import fields
-from lhc_core.importers.delimited import find_header, read_table
+from lhc_core._util.errors import LhcError, LhcWarning
+from lhc_core._util.workspace import StrPath, bundled, shown, user_path
+from lhc_core.importers import fields, sheets
+from lhc_core.importers.assembly import lookalikes
 from lhc_core.importers.fields import BadRecord, folded
 from lhc_core.importers.files import File
 from lhc_core.importers.messages import normalise, text_of
@@ -20,7 +21,8 @@ from lhc_core.tasks.generating import Generated
 from lhc_core.tasks.schema import Message, Task
 from lhc_core.tasks.suite import Suite, load_suite, read_checks, with_checks
 
-DATA_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", ".parquet")
+DATA_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv", *sheets.WORKBOOKS, *sheets.PARQUET)
+MAX_ROWS = 200_000
 _COLUMNS = {
     "id": ("id", "task", "task_id"),
     "messages": ("messages", "conversation"),
@@ -31,6 +33,8 @@ _COLUMNS = {
     "category": ("category",),
     "template": fields.ALIASES["cluster"].in_tables,
 }
+_FAILED_FORMULA = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+_REFORMATTED = re.compile(r"-?\d[\d. ]*,(\d\d?|\d{4,})|-?\d(\.\d+)?E[-+]\d\d")  # 1234,5 and 1.2345E+03
 _SHAPE = "Give each row an id, its messages (or a prompt) and an answer."
 
 
@@ -54,11 +58,19 @@ def is_data(path: Path) -> bool:
 
 def open_suite(path: StrPath, *, checks: StrPath | None = None) -> Suite:
     """A folder of task files, one task file, or a data file with a task in each row."""
-    if not is_data(user_path(path)):
-        return load_suite(path, checks=checks)
-    file, side = File(user_path(path)), {} if checks is None else read_checks(checks)
+    suite = _read(File(user_path(path)), checks) if is_data(user_path(path)) else load_suite(path, checks=checks)
+    names = [{"category": task.category, "cluster": task.template} for task in suite.tasks]
+    for text in lookalikes(names, ("category", "cluster")):
+        warnings.warn(f"{shown(path)}: {text}", LhcWarning, stacklevel=2)
+    return suite
+
+
+def _read(file: File, checks: StrPath | None) -> Suite:
+    side = {} if checks is None else read_checks(checks)
+    if len(rows := list(islice(_rows(file), MAX_ROWS + 1))) > MAX_ROWS:
+        raise LhcError(f"has more than {MAX_ROWS:,} rows", file=file.label, remedy="Split it.")
     tasks: dict[str, Task] = {}
-    for number, (where, row) in enumerate(_rows(file), 1):
+    for number, (where, row) in enumerate(rows, 1):
         try:
             task = _task(row, number)
         except BadRecord as error:
@@ -68,25 +80,28 @@ def open_suite(path: StrPath, *, checks: StrPath | None = None) -> Suite:
         tasks[task.id] = with_checks(task, side.get(task.id))
     if not tasks:
         raise LhcError("holds no rows", file=file.label, remedy=_SHAPE)
+    odd = [task for task in tasks.values() if _REFORMATTED.fullmatch(task.answer or "")]
+    if odd and file.suffix in (".csv", ".tsv"):
+        text = (
+            f"{file.label}: the answer of {odd[0].id!r} is {odd[0].answer!r}, and a reply must spell it that way. "
+            "If a spreadsheet reformatted a number, write it in full, with a decimal point."
+        )
+        warnings.warn(text, LhcWarning, stacklevel=3)
     return Suite(file.path, list(tasks.values()), dict.fromkeys(tasks, file.path))
 
 
 def _rows(file: File) -> Iterator[tuple[str, Any]]:
-    if file.suffix == ".parquet":
-        try:
-            frame = pd.read_parquet(file.path, dtype_backend="pyarrow")
-        except (OSError, ValueError) as error:
-            raise LhcError(f"is not readable Parquet ({error})", file=file.label, remedy="Save it again.") from None
-        frame = frame.reset_index(drop=frame.index.name is None)
-        yield from ((f"row {n}", fields.plain_value(row)) for n, row in enumerate(frame.to_dict("records"), 1))
-    elif file.suffix in (".csv", ".tsv"):
-        text, asked = file.text(), {*_COLUMNS["messages"], *_COLUMNS["prompt"]}
-        if not (header := find_header(text, lambda cells: asked & set(map(folded, cells)))):
-            raise LhcError("has no column named messages or prompt", file=file.label, remedy=_SHAPE)
-        table = read_table(text, header, file.label)
-        yield from ((f"line {line}", row) for line, row in zip(table.lines, table.rows, strict=True))
-    else:
+    if file.suffix in sheets.PARQUET:
+        for n, row in enumerate(sheets.parquet_rows(file, most_rows=MAX_ROWS), 1):
+            yield f"row {n}", fields.plain_value({k: v for k, v in row.items() if not k.startswith("__index_level_")})
+    elif file.suffix in (".jsonl", ".ndjson"):
         yield from file.values()
+    else:
+        asked = (*_COLUMNS["messages"], *_COLUMNS["prompt"])
+        tables = sheets.tables(file, asked, "has no column named messages or prompt", _SHAPE, most_rows=MAX_ROWS)
+        for sheet, table in tables.items():
+            for line, row in zip(table.lines, table.rows, strict=True):
+                yield f"{sheet}, line {line}" if len(tables) > 1 else f"line {line}", row
 
 
 def _task(row: Any, number: int) -> Task:
@@ -106,6 +121,8 @@ def _task(row: Any, number: int) -> Task:
     wrong = [text for value in wrong if (text := fields.text(value, "wrong_answers"))]
     if (answer := fields.text(answer, "answer")) and any(same_value(answer, value) for value in wrong):
         raise BadRecord("lists its answer among its wrong_answers")
+    if answer and _FAILED_FORMULA.fullmatch(answer):
+        raise BadRecord(f"has a spreadsheet's error, {answer}, as its answer")
     return Task.model_validate(
         {
             "id": fields.text(given.get("id"), "id") or f"row-{number}",

@@ -19,7 +19,7 @@ from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError
 from lhc_core._util.files import open_bytes
 from lhc_core._util.hashing import file_digest
-from lhc_core._util.trust import MANIFEST
+from lhc_core._util.trust import MANIFEST, archive_of
 from lhc_core.journal import evidence, privacy, report, summary, verification
 from lhc_core.journal.entry import own_files
 from lhc_core.store import entries, retractions
@@ -200,20 +200,18 @@ def _is_plain(member: zipfile.ZipInfo) -> bool:
     return regular and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def is_unpacked() -> bool:
-    return (workspace.root() / MANIFEST).is_file()
-
-
 def manifest_problems() -> Iterator[str]:
     """In an unpacked archive: whether its report was changed, or an entry such as a retraction taken out."""
-    files = entries.read_json(workspace.root() / MANIFEST).get("files") if is_unpacked() else {}
+    if not (top := archive_of(workspace.root())):
+        return
+    files = entries.read_json(top / MANIFEST).get("files")
     try:
         pinned = {entries.check_relative(name): sha for name, sha in files.items()}  # type: ignore[union-attr]
     except (AttributeError, ValueError):
         pinned = {}
         yield f"{MANIFEST}: is damaged"
     for name, sha in pinned.items():
-        if not (path := workspace.root() / name).is_file():
+        if not (path := top / name).is_file():
             yield f"{name}: is missing"
         elif file_digest(path) != sha:
             yield f"{name}: was changed"

@@ -24,6 +24,10 @@ class Parameter(NamedTuple):
     is_text: bool  # by its default or its annotation
     written: str = ""  # the default as code
 
+    @property
+    def may_be_number(self) -> bool:
+        return not self.is_text and type(self.default) in (int, float, type(None))
+
 
 def declared(source: str) -> dict[str, Parameter]:
     """The names that a cell assigns at its top level."""
@@ -75,6 +79,8 @@ def _interpret(name: str, value: Any, parameter: Parameter) -> Any:
                 stacklevel=2,
             )
         value = str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 and not isinstance(default, float):
+        value = int(value)  # a column of counts that has a blank is saved as 80.0
     return [value] if isinstance(default, list) and isinstance(value, str | int | float) else value
 
 

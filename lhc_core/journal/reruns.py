@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ from typing import Any
 from lhc_core._util import workspace
 from lhc_core._util.errors import LhcError, LhcWarning, suggest
 from lhc_core._util.files import read_text, read_yaml
-from lhc_core._util.trust import TRUSTED, UNTRUSTED, Use, reading, require
+from lhc_core._util.trust import TRUSTED, UNTRUSTED, Use, archive_of, reading, require
+from lhc_core.importers import sheets
 from lhc_core.importers.delimited import Table, as_number, find_header, read_table
 from lhc_core.importers.fields import folded
+from lhc_core.importers.files import File
 from lhc_core.importers.totals import adds_up, named_like_total, named_total
-from lhc_core.journal import archive, evidence, execution, notebooks, parameters, summary
+from lhc_core.journal import evidence, execution, notebooks, parameters, summary
 from lhc_core.journal.entry import Entry
 from lhc_core.journal.execution import Outcome
 from lhc_core.journal.figures import differences, plain
@@ -23,27 +26,26 @@ from lhc_core.store import entries
 from lhc_core.store.entries import SOURCE, EntryRecord
 
 MAX_SETS = 1000
+_SPELT_NUMBER = re.compile(r"[,%−０-９]")  # in a way that Python does not read
 # Any variable can hold a key, so a stranger's study gets only those that Python needs.
 _HARMLESS = re.compile(
     r"PATH|HOME|XDG_STATE_HOME|TMPDIR|TZ|LANG|LC_\w+|PYTHON(PATH|HOME)|(DY)?LD_LIBRARY_PATH|\w+_NUM_THREADS"
 )
 
 
-def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
-    """Sets of parameters, from a YAML or JSON list of mappings, or from a CSV table with a column for each name."""
-    if path.suffix.lower() in (".csv", ".tsv"):
-        text, known = read_text(path), {folded(name): name for name in names}
-        if not (header := find_header(text, lambda cells: known.keys() & map(folded, cells), any)):
-            raise LhcError("is empty", file=path, remedy="Write a column for each parameter.")
-        if twice := [name for key, name in known.items() if list(map(folded, header.cells)).count(key) > 1]:
-            raise LhcError("has two columns", file=path, field=twice[0], remedy="Delete one.")
-        rows = (table := read_table(text, header, path)).rows
-        numbers = {column: [as_number(row[column]) for row in rows[:MAX_SETS]] for column in table.columns}
-        for index in (n for n in range(1, len(rows[:MAX_SETS])) if _is_total(table, numbers, n)):
-            remedy = "Delete the row. If it is a set of parameters, write the sets as a YAML list."
-            raise LhcError("is a row of totals", file=path, field=f"line {table.lines[index]}", remedy=remedy)
-        own = _parameter_columns(table.columns, known, path)
-        sets = [{own[column]: cell for column, cell in row.items() if cell and column in own} for row in rows]
+def read_sets(path: Path, names: Collection[str], *, numeric: Collection[str] = ()) -> list[dict[str, Any]]:
+    """Sets of parameters, from a YAML or JSON list of mappings, or from a table with a column for each name.
+
+    The parameters in `numeric` may be numbers, which a table may write as a spreadsheet does: 0,05 or 5%.
+    """
+    known, remedy = {folded(name): name for name in names}, "Write a column for each parameter."
+    if path.suffix.lower() in sheets.WORKBOOKS:
+        tables = sheets.tables(File(path), names, "has no column named for a parameter", remedy, most_rows=MAX_SETS)
+        sets = [values for table in tables.values() for values in _sets_in(table, known, numeric)]
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        if not (header := find_header(text := read_text(path), lambda cells: known.keys() & map(folded, cells), any)):
+            raise LhcError("is empty", file=path, remedy=remedy)
+        sets = _sets_in(read_table(text, header, path, most_rows=MAX_SETS), known, numeric)
     else:
         sets = read_yaml(path)
     remedy = "Write a list with one mapping for each run, such as `- {runs: results/a, gap: current}`."
@@ -56,6 +58,27 @@ def read_sets(path: Path, names: Collection[str]) -> list[dict[str, Any]]:
         return plain(sets)
     except TypeError as error:
         raise LhcError(str(error), file=path, remedy="Give text, numbers, lists and mappings.") from None
+
+
+def _sets_in(table: Table, known: Mapping[str, str], numeric: Collection[str]) -> list[dict[str, Any]]:
+    if twice := [name for key, name in known.items() if list(map(folded, table.header.cells)).count(key) > 1]:
+        raise LhcError("has two columns", file=table.path, field=twice[0], remedy="Delete one.")
+    numbers = {column: [as_number(row[column]) for row in table.rows] for column in table.columns}
+    for index in (n for n in range(1, len(table.rows)) if _is_total(table, numbers, n)):
+        remedy = "Delete the row. If it is a set of parameters, write the sets as a YAML list."
+        raise LhcError("is a row of totals", file=table.path, field=f"line {table.lines[index]}", remedy=remedy)
+    own = _parameter_columns(table.columns, known, Path(table.path))
+    sets = [{own[column]: cell for column, cell in row.items() if cell and column in own} for row in table.rows]
+    counts = [c for c in own if own[c] in numeric and not any(isinstance(value, str) for value in numbers[c])]
+    cells = "\n".join(row[column] for row in table.rows for column in counts)
+    if re.search(r",(?!\d{3}\b)", cells):  # beside a decimal comma, 1.200 is as doubtful as between semicolons
+        table = replace(table, header=table.header._replace(delimiter=";"))
+    if _SPELT_NUMBER.search(cells):
+        for column in counts:
+            for values, row, value in zip(sets, table.rows, table.numbers(column), strict=True):
+                if value is not None and not (row[column].isascii() and row[column].isalnum()):
+                    values[own[column]] = value
+    return sets
 
 
 def _parameter_columns(columns: Collection[str], known: Mapping[str, str], path: Path) -> dict[str, str]:
@@ -141,7 +164,7 @@ def repeat(folder: Path, overrides: Mapping[str, Any], *, stored: bool = False, 
     environment = dict(os.environ)
     if trust:
         environment[TRUSTED] = "1"
-    elif archive.is_unpacked():
+    elif archive_of(workspace.root()):
         environment = {name: value for name, value in environment.items() if _HARMLESS.fullmatch(name)}
         environment[UNTRUSTED] = "1"
         theirs = parameters.interpret({k: v for k, v in values.items() if k not in overrides}, known, path.stem)
@@ -161,7 +184,7 @@ def _notebook(folder: Path, record: EntryRecord, stored: bool) -> Path:
     root, name = workspace.root(), f"{Path(record['name']).name}.ipynb"
     candidates = [root / "notebooks" / name, workspace.bundled("notebooks") / name]
     original = (root / str(record["details"].get("notebook"))).resolve()
-    if original.is_relative_to(root) and not archive.is_unpacked():
+    if original.is_relative_to(root) and not archive_of(root):
         candidates.insert(0, original)
     if stored:
         candidates = [folder / SOURCE]

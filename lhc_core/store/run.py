@@ -194,7 +194,8 @@ class Run(Attempts):
         rows["exact"] = pd.MultiIndex.from_frame(rows[["id", "judge"]]).isin(
             pd.MultiIndex.from_frame(exact[["response_id", "judge"]])
         )
-        return attempt_table(rows.assign(correctness=right, response=self.scores["response"]))
+        texts = {name: _printable(rows[name]) for name in ("reasoning", "finish_reason", "error")}
+        return attempt_table(rows.assign(correctness=right, response=self.scores["response"], **texts))
 
     @property
     def origin(self) -> "Run":

@@ -1,12 +1,11 @@
 """The user's own text for gaps: conversations in JSON Lines, or prose."""
 
-import json
 import re
 from itertools import pairwise
 from pathlib import Path
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import read_text
+from lhc_core._util.files import parse_json, read_text, unfenced
 
 _EXAMPLE = '{"messages": [{"role": "user", "content": "..."}, {"role": "assistant", "content": "..."}]}'
 _REPLY = "Noted."
@@ -17,11 +16,12 @@ def read_filler(file: Path) -> list[list[str]]:
     if (suffix := file.suffix.lower()) not in (".jsonl", ".ndjson", ".txt", ".md"):
         remedy = "Give conversations as .jsonl, or prose as .txt or .md."
         raise LhcError("is not a kind of file that gaps can be cut from", file=file, field="filler", remedy=remedy)
-    text = read_text(file).replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", read_text(file))
     if suffix in (".txt", ".md"):
         found = [[part.strip(), _REPLY] for part in re.split(r"\n\s*\n", text) if part.strip()]
     else:
-        found = [_conversation(line, file, n) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        lines = enumerate(unfenced(text).split("\n"), 1)
+        found = [_conversation(line, file, n) for n, line in lines if line.strip()]
     if not found:
         raise LhcError("holds no text", file=file, field="filler", remedy="Add some that is unrelated to the tasks.")
     return found
@@ -29,11 +29,14 @@ def read_filler(file: Path) -> list[list[str]]:
 
 def _conversation(line: str, file: Path, number: int) -> list[str]:
     """Only a user's text that the assistant answers in text is kept: a system prompt would change the task."""
+    where, remedy = f"line {number}", f"Write each line like {_EXAMPLE}."
     try:
-        record = json.loads(line)
+        record = parse_json(line, file)
         messages = record if isinstance(record, list) else record["messages"]
-        turns = [(message["role"], message.get("content")) for message in messages]
-    except (ValueError, KeyError, TypeError):
+        turns = [(message["role"].strip().lower(), message.get("content")) for message in messages]
+    except LhcError as error:
+        raise LhcError(error.problem, file=file, field=where, remedy=remedy) from None
+    except (AttributeError, KeyError, TypeError):
         turns = []
     said = [turn for turn in turns if turn[0] in ("user", "assistant") and isinstance(turn[1], str) and turn[1].strip()]
     texts = [
@@ -44,5 +47,5 @@ def _conversation(line: str, file: Path, number: int) -> list[str]:
     ]
     if not texts:
         problem = "is not a conversation in which the assistant answers the user"
-        raise LhcError(problem, file=file, field=f"line {number}", remedy=f"Write each line like {_EXAMPLE}.")
+        raise LhcError(problem, file=file, field=where, remedy=remedy)
     return texts

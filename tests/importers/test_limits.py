@@ -5,15 +5,21 @@ import json
 import os
 import random
 import shutil
+import time
 import tracemalloc
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import lhc_core as lhc
-from lhc_core.importers import files
+from lhc_core.analysis.contamination.training import read_records
+from lhc_core.importers import files, sheets, suites
+from lhc_core.importers.suites import open_suite
 from tests.support import harnesses as h
 from tests.support.episodes import load, write_lines
 
@@ -104,3 +110,54 @@ def test_deep_nesting_costs_a_line_of_json_lines_and_the_whole_of_a_document():
     assert (len(episodes), list(episodes.problems["problem"])) == (1, [files.TOO_DEEP])
     with pytest.raises(lhc.LhcError, match="nests deeper"):
         load(write_lines("log.json", [deep]))
+
+
+def repeated(value, n):
+    return pa.DictionaryArray.from_arrays(np.zeros(n, "int32"), [value])
+
+
+BOMBS = {
+    "a long value in every row": lambda: repeated("a" * 100_000, 100_000),
+    "a long value many times in one row": lambda: pa.ListArray.from_arrays([0, 10**5], repeated("a" * 10**5, 10**5)),
+    "in messages": lambda: pa.ListArray.from_arrays(
+        [0, 10**5], pa.StructArray.from_arrays([repeated("a" * 10**5, 10**5)], ["content"])
+    ),
+    "millions of rows": lambda: repeated("a", 3_000_000),
+}
+READERS = {"suite": open_suite, "scores": lhc.load, "training": lambda path: list(read_records({Path(path): True}))}
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("typed", [True, False])
+@pytest.mark.parametrize("bomb", BOMBS)
+def test_every_reader_of_parquet_refuses_a_small_file_that_unpacks_hugely_before_it_makes_a_row(bomb, typed, reader):
+    parquet.write_table(pa.table({"prompt": BOMBS[bomb]()}), "t.parquet", compression="zstd", store_schema=typed)
+    assert Path("t.parquet").stat().st_size < 100_000
+    start = time.process_time()
+    with pytest.raises(lhc.LhcError, match=r"t\.parquet: (unpacks to more than|has more than [\d,]+ rows)"):
+        READERS[reader]("t.parquet")
+    assert time.process_time() - start < 2
+
+
+def test_token_ids_do_not_count_against_training_data(monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 10)
+    pd.DataFrame({"text": ["Hello."], "attention_mask": [[1] * 100_000]}).to_parquet("t.parquet")
+    assert [record.text for record in READERS["training"]("t.parquet")] == ["Hello."]
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_workbook_s_sheets_share_its_limit(monkeypatch, reader):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 9000)
+    with pd.ExcelWriter("t.xlsx") as book:
+        for name in "ab":
+            pd.DataFrame({"prompt": ["a"]}).to_excel(book, sheet_name=name, startrow=6000)
+    with pytest.raises(lhc.LhcError, match="has more than 9,000 cells"):
+        READERS[reader]("t.xlsx")
+
+
+@pytest.mark.parametrize("name", ["s.csv", "s.jsonl"])
+def test_a_suite_has_a_limit_on_its_rows(monkeypatch, name):
+    monkeypatch.setattr(suites, "MAX_ROWS", 2)
+    Path(name).write_text("prompt\na\nb\nc\n" if name == "s.csv" else '{"prompt": "a"}\n' * 3)
+    with pytest.raises(lhc.LhcError, match="has more than 2 rows"):
+        open_suite(name)

@@ -115,6 +115,16 @@ def test_a_strangers_parameters_cannot_reach_out_of_the_archive(runs):
     assert result.exit_code == 1 and "would read '../private.csv'" in result.output
 
 
+def test_nor_can_those_of_a_workspace_inside_an_archive():
+    entry = lhc_core.open_entry("verdict")
+    entry.set_parameters({"runs": "results/../../../private.csv"})
+    entry.seal()
+    shutil.copytree("journal", "result/inner/journal")
+    Path("result", archive.MANIFEST).write_text("{}")
+    result = lhc("repeat", Path("result/inner", *entry.folder.parts[-3:]))
+    assert result.exit_code == 1 and "would read" in result.output
+
+
 def link():
     member = zipfile.ZipInfo("results/a.json")
     member.external_attr = (stat.S_IFLNK | 0o777) << 16

@@ -27,7 +27,7 @@ def check(text):
     [
         (GOOD + "trails: 3", "trails: is not a known key. Did you mean 'trials'?"),
         (ARM % ", temprature: 1", "arms.a.temprature: is not a known key. Did you mean 'temperature'?"),
-        (f"```yaml\n{GOOD}```", "On line 1, remove the Markdown fence."),
+        (f"```yaml\n{GOOD}", "On line 1, remove the Markdown fence."),
         (GOOD.replace("  a", "\ta"), "On line 2, indent with spaces, not tabs."),
         ("trials:\xa02\n" + GOOD, "On line 1, replace the no-break space"),
         (GOOD + "trials: 0", "trials: Input should be greater than or equal to 1"),

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pyarrow
-import pyarrow.parquet
-
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import decode, open_bytes
+from lhc_core._util.files import decode, open_bytes, unfenced
+from lhc_core.importers import sheets
 from lhc_core.importers.delimited import find_header, read_table
+from lhc_core.importers.files import File
 
 MAX_BYTES = 256 * 2**20  # of a file that has to be read whole
 _PASSAGE = 2**20  # characters of plain text in one record
@@ -20,11 +19,11 @@ def items(file: Path, name: str, keys: set[str]) -> Iterator[tuple[int, Any]]:
     """Each record with its line, or in JSON and Parquet its place. A table is known by a column among `keys`."""
     suffixes = {suffix.lower() for suffix in file.suffixes}
     if ".parquet" in suffixes:
-        try:
-            batches = pyarrow.parquet.ParquetFile(file).iter_batches(1000)
-            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
-        except (OSError, pyarrow.ArrowException):
-            raise LhcError("is not a whole Parquet file", file=name) from None
+        yield from enumerate(sheets.parquet_rows(File(file), without_tokens=True), 1)
+        return
+    if suffixes & set(sheets.WORKBOOKS):
+        for _, text in sheets.texts(File(file)):
+            yield from _in_text(text, name, keys)
         return
     with open_bytes(file, name) as stream:
         if len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
@@ -32,8 +31,13 @@ def items(file: Path, name: str, keys: set[str]) -> Iterator[tuple[int, Any]]:
     if "\0" in (text := decode(data, name) if data else ""):
         raise LhcError("is not text", file=name)
     if suffixes & {".json", ".ipynb"}:
-        yield from enumerate(_json_records(text, name), 1)
-    elif suffixes & {".csv", ".tsv"} and (header := find_header(text, lambda cells: keys & set(map(str.lower, cells)))):
+        yield from enumerate(_json_records(unfenced(text), name), 1)
+    else:
+        yield from _in_text(text, name, keys if suffixes & {".csv", ".tsv"} else set())
+
+
+def _in_text(text: str, name: str, keys: set[str]) -> Iterator[tuple[int, Any]]:
+    if keys and (header := find_header(text, lambda cells: keys & set(map(str.lower, cells)))):
         table = read_table(text, header, name)
         yield from zip(table.lines, table.rows, strict=True)
     else:

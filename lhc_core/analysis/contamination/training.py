@@ -13,16 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import open_json
+from lhc_core._util.files import FENCE, open_json
 from lhc_core._util.workspace import StrPath, shown, user_path
 from lhc_core.analysis.contamination import documents
+from lhc_core.importers.sheets import WORKBOOKS
 
 MAX_LINE = 8 * 2**20  # characters; one record's words must fit in memory
 _CHAT_KEYS = ("messages", "conversations", "conversation")
 _PROMPT_KEYS = ("prompt", "instruction", "input", "question")
 _REPLY_KEYS = ("completion", "output", "response", "answer", "chosen", "rejected")
 _KEYS = (*_CHAT_KEYS, *_PROMPT_KEYS, "text", *_REPLY_KEYS)
-_DATA = {".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv", ".txt", ".md"}
+_DATA = {".jsonl", ".ndjson", ".json", ".parquet", ".csv", ".tsv", ".txt", ".md", *WORKBOOKS}
 _HOUSEKEEPING = re.compile(r"\.git|\.DS_Store|\._.*|Thumbs\.db|__pycache__|__MACOSX")  # of tools, and never data
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
 _SHAPES = 'Write one JSON object per line, with "messages", "prompt" and "completion", or "text".'
@@ -109,7 +110,7 @@ def read_records(files: Mapping[Path, bool]) -> Iterator[Record | Malformed | Un
 
 
 def _is_json_lines(file: Path, name: str, suffixes: set[str]) -> bool:
-    if suffixes & {".csv", ".tsv", ".parquet"}:
+    if suffixes & {".csv", ".tsv", ".parquet", *WORKBOOKS}:
         return False
     if not suffixes & {".json", ".txt", ".md"}:
         return True
@@ -122,7 +123,7 @@ def _json_lines(file: Path, name: str) -> Iterator[Record | Malformed]:
         if number == 1 and re.match(r"\s*(?:\[\s*(?:\{|$)|\{\s*$)", line):
             remedy = "End its name in .json, or write one record per line."
             raise LhcError("is one JSON document, not JSON Lines", file=name, remedy=remedy)
-        if line and not line.isspace():
+        if line and not line.isspace() and not FENCE.fullmatch(line.strip()):
             try:
                 record = _record(name, number, line)
             except ValueError as error:
@@ -192,7 +193,7 @@ def _turns(key: str, value: Any) -> Iterator[tuple[str, str]]:
         if not isinstance(item, dict):
             yield usual, "\n".join(strings(item))
             continue
-        role = str(item.get("role") or item.get("from") or usual).lower()
+        role = str(item.get("role") or item.get("from") or usual).strip().lower()
         content = item.get("content")
         if len(item) != 2 or "role" not in item or not isinstance(content, str):  # parts, tool calls, other names
             content = "\n".join(strings(item, skip=("role", "from", "type")))

@@ -3,7 +3,6 @@
 Each comes from the run itself, or from an audit in the form that LHC publishes.
 """
 
-import json
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ import pandas as pd
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 from lhc_core._util.errors import LhcError
-from lhc_core._util.files import read_text, validate
+from lhc_core._util.files import parse_json, read_text, validate
 from lhc_core._util.workspace import StrPath, shown
 from lhc_core.analysis.gates.measures import NoInput, Reading
 from lhc_core.analysis.gates.plans import TOLERANCE, Gate
@@ -26,6 +25,7 @@ from lhc_core.store.jsonl import is_run_folder
 from lhc_core.store.run import Run
 
 AuditSource = StrPath | Mapping[str, Any]
+MAX_AUDIT = 256 << 20  # bytes
 _CELL = ["task", "gap", "trial"]
 
 
@@ -66,7 +66,10 @@ def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> tuple[li
             folders.append(source)
             continue
         label = "audits" if isinstance(source, Mapping) else shown(source)
-        audit = validate(Audit, dict(source) if isinstance(source, Mapping) else _read_json(source), label)
+        data = (
+            dict(source) if isinstance(source, Mapping) else parse_json(read_text(source, max_bytes=MAX_AUDIT), label)
+        )
+        audit = validate(Audit, data, label)
         if audit.shift is None and audit.miss_rate is None:
             raise LhcError(
                 "is not an audit of a judge",
@@ -76,13 +79,6 @@ def read_audits(sources: AuditSource | Iterable[AuditSource] | None) -> tuple[li
             )
         audits.append(audit)
     return audits, folders
-
-
-def _read_json(path: StrPath) -> Any:
-    try:
-        return json.loads(read_text(path, max_bytes=None))
-    except (ValueError, RecursionError) as error:
-        raise LhcError(f"is not JSON ({error})", file=shown(path), remedy="Name an audit's .json file.") from None
 
 
 def rejudged_scores(run: Attempts) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from lhc_core.importers.columns import (
     values_in,
     with_tasks,
 )
-from lhc_core.importers.delimited import Table, find_header, headers, read_table
+from lhc_core.importers.delimited import Header, Table, find_header, headers, read_table
 from lhc_core.importers.fields import ALIASES, NAMES, BadRecord, folded, named
 from lhc_core.importers.files import Alert, File, Format, Options, OtherKind, Records
 from lhc_core.importers.totals import total_rows
@@ -44,6 +44,19 @@ def records(file: File, options: Options) -> Records:
         for line, row in sorted([*zip(table.lines, rows, strict=True), *broken], key=lambda pair: pair[0]):
             where = f"{sheet}, line {line}" if len(tables) > 1 else f"line {line}"
             yield where, {"model": sheet, **row} if nameless and isinstance(row, dict) else row
+
+
+def is_scored_as_table(columns: Sequence[str], options: Options) -> bool:
+    """Whether the outcome has a name, such as correctness, that only a table gives it."""
+    usual = {folded(name) for name in (*NAMES["success"], *NAMES["messages"])} & set(map(folded, columns))
+    asked = options.mapped or options.joined or options.columns.keys() & {"success", "messages"}
+    return not usual and not asked and bool(named("success", columns))
+
+
+def in_memory(columns: list[str], rows: sheets.Rows, label: str, options: Options) -> Records:
+    """A DataFrame's rows, read as its CSV would be."""
+    table = with_tasks(read_table(sheets.as_csv([columns, *rows]), Header(1, ",", columns), label), options)
+    return ((f"row {n}", row) for n, row in enumerate(_episodes(table, options), 1))
 
 
 def _wide(text: str, label: str, file: File, options: Options) -> Table | None:

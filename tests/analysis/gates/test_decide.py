@@ -160,7 +160,7 @@ def test_audits_are_checked(workspace):
     (workspace / "notes.json").write_text("not JSON")
     for audits, problem in [
         ({"G9": 0}, "is not an audit"),
-        ("notes.json", "is not JSON"),
+        ("notes.json", "is not valid JSON"),
         ("absent", "cannot be read"),
     ]:
         with pytest.raises(lhc.LhcError, match=problem):
