@@ -15,8 +15,8 @@ from lhc_core.agents.scaffolds import SCAFFOLDS
 from lhc_core.study.studies import Limits
 
 FIRST_SEED = 1_000_000  # far from the seeds of the shipped studies, so that their tasks are unseen
-TASKS = 20
-KINDS = (("react", 0), ("react", 1), ("decompose", 1))  # a scaffold, and a level
+TASKS = 30
+KINDS = (("react", 0), ("react", 1), ("react", 2), ("react", 1), ("decompose", 1))  # a scaffold, and a level
 
 
 class Demonstration:
@@ -40,9 +40,13 @@ class Demonstration:
 
     async def ask(self, messages: list[dict]) -> dict:
         action, self.result = next(self.script)
-        # It first quotes the line of the last page that it acts on, which a tiny model learns far sooner.
-        code = re.search(r"[A-Z]{2}\d{4}|$", call := json.dumps(action._asdict()))[0]
-        quoted = re.findall(rf"^The .*{code}.*\n", messages[-1]["content"] + "\n", re.MULTILINE) if code else []
+        # It first quotes the question or the line of a page that it acts on, which a tiny model learns far sooner.
+        call = json.dumps(action._asdict())
+        if action.tool == "search":
+            quoted = re.findall(rf"^Question .* {action.arguments['query']}\?\n", f"{self.instruction}\n", re.MULTILINE)
+        else:
+            code = re.search(r"[A-Z]{2}\d{4}|$", call)[0]
+            quoted = re.findall(rf"^The .*{code}.*\n", messages[-1]["content"] + "\n", re.MULTILINE) if code else []
         turn = {"role": "assistant", "content": "".join(quoted) + call, "tool_calls": [action]}
         if action.tool == "finish":
             self.conversations.append(protocols.request([*messages, turn], self.tools.values(), "text", None)[0])
