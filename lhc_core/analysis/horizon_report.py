@@ -109,7 +109,7 @@ class HorizonReport(Result):
 
     @cached_property
     def card(self) -> Card:
-        """About the arm that leads the table, in its domains; but not one that the study has dropped."""
+        """About the leading arm that is still in the study. If it never breaks, the first that does is named too."""
         marks = _dropped(self.episodes)
         current = [
             marks.get(key, _PARTLY) == _PARTLY for key in zip(self.breaks["arm"], self.breaks["domain"], strict=True)
@@ -119,6 +119,7 @@ class HorizonReport(Result):
         arm, own = best["arm"], breaks[breaks["arm"] == best["arm"]]
         broken, defined = own[own["status"] == "break"], own[own["status"] != "undefined"]
         step = "Find out why it fails: give the results folder to the failure_attribution notebook."
+        others = breaks.iloc[:0]
         if len(broken):
             first = broken.sort_values("break_level", kind="stable").iloc[0]
             among = f", in {first['domain']}; {len(broken)} of {len(own)} domains break" if len(own) > 1 else ""
@@ -127,12 +128,15 @@ class HorizonReport(Result):
             top = self.levels[self.levels["arm"] == arm].groupby("domain")["level"].max()[defined["domain"]].min()
             among = f", in {len(defined)} of {len(own)} domains" if len(defined) < len(own) else ""
             headline, step = f"No break observed for {arm} up to level {top}{among}", "Add higher levels."
+            others = breaks[breaks["status"] == "break"].sort_values("break_level", kind="stable").head(1)
+            headline += "".join(f"; {o.arm} first breaks at level {o.break_level}" for o in others.itertuples())
         else:
             headline = f"No break level can be placed for {arm}"
             step = "Run two or more levels, with a model that can solve the lowest."
         found = Interval(*best[["average", "low", "high", "tasks"]])
         label = f"Mean success of {arm} over levels and domains: {words.share(found)}"
-        doubts = [*_unsure(arm, broken if len(broken) else defined), *_confounds(self.episodes)]
+        doubts = list(_unsure(arm, broken if len(broken) else defined))
+        doubts += [*(doubt for other in others["arm"] for doubt in _unsure(other, others)), *_confounds(self.episodes)]
         if len(defined) and self.levels.loc[self.levels["arm"] == arm, "tasks"].min() < FEWEST:
             doubts = [replace(doubt, severity="grave") for doubt in doubts if doubt.code == "underpowered"]
         audited = from_frame(self.findings)

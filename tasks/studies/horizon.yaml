@@ -1,5 +1,5 @@
 # The horizon notebook's default: a toy agent on the CPU, with no key, in two scaffolds.
-# It is a 135M model with a LoRA that was trained on an oracle's episodes of this very family, at levels 0 and 1
+# It is a 135M model with a LoRA that was trained on an oracle's episodes of this very family, at levels 0 to 2
 # (see ../adapters/web-research). It shows the workflow, and says nothing of other agents.
 # Start your own study from horizon-hosted.yaml or horizon-long.yaml.
 name: horizon-example

@@ -5,6 +5,7 @@ alone, so they share one read of the weights; attention runs per sequence, over 
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
@@ -42,6 +43,10 @@ class Packed:
         self._shape = (config.num_hidden_layers, 2, config.num_key_value_heads, width)
         self.bytes_per_token = torch.Size(self._shape).numel() * model.dtype.itemsize
         self.step_tokens = 512 if model.device.type == "cpu" else 2048
+        if model.device.type == "cpu" and model.dtype == torch.float32 and torch.backends.mkl.is_available():
+            for layer in model.modules():
+                if type(layer) is torch.nn.Linear:
+                    layer.forward = partial(_weights_first, layer)  # type: ignore[method-assign]
 
     def new_state(self, capacity: int, source: Any, shared: int) -> Any:
         """Room for `capacity` tokens, of which the first `shared` are copied from `source`."""
@@ -87,6 +92,15 @@ class Plain:
             raise RuntimeError("this architecture returns no cache that the server knows")
         span.state[names[0]] = output[names[0]]
         return output.logits[:, -1]
+
+
+def _weights_first(layer: torch.nn.Linear, inputs: Any) -> Any:
+    """What the layer gives. For the few rows of a small batch, MKL is up to twice as fast in this order."""
+    rows = inputs.flatten(0, -2)
+    if not 1 < len(rows) <= 10:
+        return torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+    outputs = (layer.weight @ rows.T).T.contiguous().unflatten(0, inputs.shape[:-1])
+    return outputs if layer.bias is None else outputs + layer.bias
 
 
 def _attend(
