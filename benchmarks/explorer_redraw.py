@@ -94,7 +94,8 @@ def main() -> None:
     options = parser.parse_args()
     data = options.data.resolve() / "lhc-v0.2"
     with tempfile.TemporaryDirectory() as name, tarfile.open(data / "published.tar.xz") as archive:
-        archive.extractall(name, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python 3.11.2 has none
+        archive.extractall(name)
         runs = sorted(str(path) for path in Path(name).iterdir() if path.is_dir())
         with warnings.catch_warnings(action="ignore"):
             run = lhc.load(runs, suite=data / "tasks")

@@ -32,7 +32,8 @@ def published(reference, tmp_path_factory):
     """LHC v0.2's published scorecards, audits and verdicts, unpacked."""
     folder = tmp_path_factory.mktemp("published")
     with tarfile.open(reference / "lhc-v0.2" / "published.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python 3.11.2 has none
+        archive.extractall(folder)
     return folder
 
 

@@ -10,6 +10,7 @@ from lhc_core.generation import parser_baseline
 from lhc_core.generation.workload import Job, SweepWorkload
 from lhc_core.judging.stage import Answer
 from lhc_core.models.client import Client
+from lhc_core.models.faults import Stopped
 from lhc_core.runner import LocalExecutor, Unit, host, preflight, together
 from lhc_core.runner.progress import duration, say
 from lhc_core.runner.sessions import Session
@@ -75,7 +76,7 @@ class _Sweep(Session[Job]):
 
     def __init__(self, work: SweepWorkload, writer: Writer, *, progress: bool, tested: bool) -> None:
         super().__init__(work, writer, progress=progress)
-        self.judged, self.tested = 0, tested
+        self.judged, self.tested, self.judge_untried = 0, tested, False
         self.unconfirmed = {arm for arm, spec in work.models.items() if spec.base_url}  # as the model that it was
         self.prompts = {record["hash"] for record in writer.read("prompts")}
 
@@ -125,11 +126,11 @@ class _Sweep(Session[Job]):
             )
             left[unit.name] = replace(unit, jobs=[*jobs, *again])
 
-        # The judge is tried on the first answer, which costs nothing. A long run spends a request to save that wait.
-        at_once = sum(len(unit.jobs) for unit in units) >= LONG_RUN and not self.work.study.budget
-        judge = [self.judging.smoke_test()] if at_once else []
-        await together(*judge, *(one(unit) for unit in units if unit.spec.base_url))
-        if units and not at_once:
+        await together(*(one(unit) for unit in units if unit.spec.base_url))
+        # A long run of endpoints starts while its judge is tried. If that fails, it halts, and its answers are kept.
+        long_run = sum(len(unit.jobs) for unit in units) >= LONG_RUN and not self.work.study.budget
+        self.judge_untried = long_run and all(unit.spec.base_url for unit in units)
+        if units and not self.judge_untried:
             await self.judging.smoke_test()
         for unit in units:
             if unit.spec.serve:
@@ -148,6 +149,11 @@ class _Sweep(Session[Job]):
             self.judging.backlog.close()
 
         async def judge() -> None:
+            if self.judge_untried:
+                try:
+                    await self.judging.smoke_test()
+                except Stopped as stop:
+                    self.judging.watch.stop = stop
             self.stops.extend(await self.judging.run(self.work.study.concurrency, self.halted))
 
         if (model := self.work.judge.model) and model.serve:  # one local model at a time

@@ -51,6 +51,17 @@ def test_the_horizon_card_claims_only_what_the_tasks_support(curve, headline, tr
     assert report.card.interval.estimate == pytest.approx(sum(sum(v) / len(v) for v in curve.values()) / len(curve))
 
 
+def test_the_horizon_card_names_an_arm_that_breaks_when_the_leader_does_not():
+    rows = [
+        episode(call("look"), arm=arm, task=f"{n}-{level}", base_task=n, level=level, success=level < breaks)
+        for arm, breaks in (("steady", 9), ("late", 2), ("early", 1))
+        for level in range(3)
+        for n in range(30)
+    ]
+    card = lhc.horizon_report(load(rows)).card
+    assert card.headline == "No break observed for steady up to level 2; early first breaks at level 1"
+
+
 def test_a_horizon_report_of_imported_logs_draws_and_shows_all_that_it_can(capsys):
     report = lhc.horizon_report(levelled({0: [1] * 8, 2: [1, 0, 0, 0] * 2}))
     _, ax = plt.subplots()

@@ -42,21 +42,25 @@ def test_a_judge_with_a_wrong_key_stops_it_after_one_answer(endpoint, judge):
     assert len(endpoint.requests) == 1
 
 
-def test_a_long_run_tries_its_judge_while_it_tries_its_arms(endpoint, judge, monkeypatch):
+def test_a_long_run_starts_while_its_judge_is_tried(endpoint, judge, monkeypatch):
     monkeypatch.setattr("lhc_core.generation.sweeping.LONG_RUN", 2)
-    both, answer, verdict = threading.Barrier(2, timeout=20), endpoint.script, judge.script
-    for server, script in ((endpoint, answer), (judge, verdict)):
-        server.script = lambda request, s=server, script=script: (len(s.requests) > 1 or both.wait(), script(request))[
-            1
-        ]
+    started, answer, verdict = threading.Event(), endpoint.script, judge.script
+    endpoint.script = lambda request: (len(endpoint.requests) > 1 and started.set(), answer(request))[1]
+    judge.script = lambda request: verdict(request) if started.wait(20) else Raw(401, {"error": "waited in vain"})
     run = lhc.sweep(make_study(endpoint, judge=judge.arm()), out="out")
-    assert not both.broken and run.scores["score"].notna().all()
-    assert len(judge.requests) - 1 == len(endpoint.requests) == len(run.judgements)
+    assert run.scores["score"].notna().all()
+    assert len(judge.requests) == len(endpoint.requests) == len(run.judgements)
 
-    judge.script, sent = lambda request: Raw(401, {"error": "bad key"}), len(endpoint.requests)
-    with refused("judge.api_key_env", Stopped):
-        lhc.sweep(make_study(endpoint, judge=judge.arm()), out="other")
-    assert len(endpoint.requests) - sent <= 1
+
+def test_a_long_run_halts_if_its_judge_fails_and_keeps_its_answers(endpoint, judge):
+    study, verdict = make_study(endpoint, judge=judge.arm(), trials=200, concurrency=2), judge.script
+    judge.script = lambda request: Raw(401, {"error": "bad key"})
+    with pytest.raises(lhc.LhcError, match=r"judge\.api_key_env"):
+        lhc.sweep(study, out="out")
+    assert len(judge.requests) == 1 and len(lhc.load("out").responses) == len(endpoint.requests) < 100
+
+    judge.script = verdict
+    assert lhc.sweep(study, out="out").scores["score"].count() == len(endpoint.requests) == 600
 
 
 def test_a_prompt_past_the_window_stops_it(endpoint):
