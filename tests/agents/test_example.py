@@ -27,15 +27,19 @@ def test_the_adapter_is_trained_on_the_very_prompts_that_a_study_sends(endpoint)
         assert (row["success"], row["stop_reason"], row["steps"]) == (True, "finished", len(replies))
 
 
-def test_the_committed_run_is_the_default_study_and_has_a_break_with_causes():
+def test_the_committed_run_is_the_default_study_with_a_second_trial_and_has_a_break_with_causes():
     episodes = lhc.load_episodes(REPO / "results" / "example-agent")
     work = AgentWorkload(AgentStudy.read(REPO / "tasks" / "studies" / "horizon.yaml"))
     rows = episodes.outcomes
     assert dict(zip(rows["task"], rows["task_hash"], strict=True)) == {name: t.hash for name, t in work.tasks.items()}
-    assert episodes.sources[0].sessions[-1]["study"] == work.study.record()
+    first, second = (session["study"] for session in episodes.sources[0].sessions)
+    assert first == work.study.record() and second == {**first, "trials": 2}
     assert {arm["adapter"] for arm in episodes.arms.values()} == {
         find_adapter(spec.adapter, "transformers").hash() for spec in work.arms.values()
     }
     assert (rows["status"] == "ok").all() and not episodes.notes
-    assert lhc.break_levels(episodes)["status"].tolist() == ["break"] * 2
+    assert lhc.break_levels(episodes).set_index("arm")["status"].to_dict() == {
+        "react": "break",
+        "decompose": "no_break",
+    }
     assert set(lhc.attribute(episodes).table["status"]) == {"attributed"}
