@@ -83,7 +83,7 @@ def _rows(episodes: Data) -> pd.DataFrame:
             remedy="Run a study with lhc.horizon, or keep only the episodes that have them with `episodes.where`.",
         )
     domain = rows["domain"].astype(object).fillna("all")
-    base = domain + "/" + rows["base_task"].astype(object).fillna(rows["task"]).map(str).astype(object)
+    base = domain + "/" + rows["base_task"].astype(object).where(pd.notna, rows["task"]).map(str).astype(object)
     cluster = rows["cluster"].astype(object).groupby(base).transform("first").fillna(base).map(str).astype(object)
     return rows.assign(domain=domain, level=rows["level"].astype(int), base_task=base, cluster=cluster)
 

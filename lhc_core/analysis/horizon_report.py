@@ -286,5 +286,6 @@ def stop_reasons(episodes: Episodes) -> pd.DataFrame:
     """How the episodes ended. `finished` with a failure means that the agent claimed a success that it did not have."""
     rows = episodes.outcomes
     outcome = rows["success"].map({True: "succeeded", False: "failed"}).astype(object).fillna("no outcome")
-    reason = rows["stop_reason"].fillna(rows["status"].map({"error": "infrastructure error"})).fillna("not recorded")
+    unstated = rows["status"].eq("error").map({True: "infrastructure error", False: "not recorded"})
+    reason = rows["stop_reason"].astype(object).where(pd.notna, unstated)
     return pd.crosstab([rows["arm"], reason], outcome).rename_axis(columns=None).reset_index()

@@ -160,7 +160,7 @@ class SweepSummary(Result):
         else:
             row, share = scored.iloc[0], self.metric != "score"
             mean, low, high = (
-                words.percent(x) if share else f"{x:.3g}" for x in row[["mean", "low", "high"]].fillna(0)
+                words.percent(x) if share else f"{x:.3g}" for x in row[["mean", "low", "high"]].astype(float).fillna(0)
             )
             ends = f"95% interval {low} to {high}" if pd.notna(row["low"]) else "no interval"
             unit = "correct" if self.metric == "correctness" else f"on {words.METRICS[self.metric]}"

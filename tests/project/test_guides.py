@@ -55,7 +55,7 @@ def test_every_guide_is_followed_here():
 
 
 def test_the_readme(read):
-    assert len(read("README.md", skip=["make", ". .venv", "lhc run sweep"])["run"].scores)
+    assert len(read("README.md", skip=["make", ". .venv", "lhc init", "lhc run sweep"])["run"].scores)
 
 
 def test_a_first_study(read, endpoint):

@@ -63,7 +63,7 @@ def test_a_worker_killed_mid_run_loses_nothing_and_doubles_nothing(dask, endpoin
 
     assert workers[0].wait(5) != 0
     assert list(run.scores["status"]) == ["ok"] * 120
-    assert len(records("out", "responses")) == len(judge.requests) == run.scores["response"].nunique() == 120
+    assert len(records("out", "responses")) == len(judge.requests) == len(set(run.scores["response"])) == 120
     assert len(endpoint.requests) <= 120 + 15  # at most one unit is asked again
     keys = Counter(headers["authorization"] for headers in endpoint.headers)
     assert set(keys) == {"Bearer key-of-worker-0", "Bearer key-of-worker-1"}

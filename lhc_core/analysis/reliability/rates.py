@@ -162,7 +162,7 @@ def clusters_of(outcomes: pd.DataFrame) -> pd.Series:
         own = outcomes[name].astype(object).map(str).astype(object).where(outcomes[name].notna(), own)
     grouped = own.where(own != tasks)  # where only one source groups a task, its group holds
     known = dict(zip(tasks[grouped.notna()], grouped.dropna(), strict=True))
-    return grouped.fillna(tasks.map(known).astype(object)).fillna(tasks)
+    return grouped.where(grouped.notna(), tasks.map(lambda task: known.get(task, task)))
 
 
 def task_table(outcomes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
