@@ -46,7 +46,7 @@ class Packed:
         if model.device.type == "cpu" and model.dtype == torch.float32 and torch.backends.mkl.is_available():
             for layer in model.modules():
                 if type(layer) is torch.nn.Linear:
-                    layer.forward = partial(_weights_first, layer)  # type: ignore[method-assign]
+                    layer.forward = partial(_weights_first, layer)
 
     def new_state(self, capacity: int, source: Any, shared: int) -> Any:
         """Room for `capacity` tokens, of which the first `shared` are copied from `source`."""
