@@ -1,6 +1,7 @@
 """The one scheduler: jobs for several models, each reached through its endpoint or a server that we start."""
 
 import asyncio
+import inspect
 import socket
 import threading
 from collections import deque
@@ -241,7 +242,7 @@ class LocalExecutor:
 
     async def call(self, function: Callable[..., Any], spec: Endpoint, *args: Any) -> list[Any]:
         """What `function(spec, *args)` returns on each machine that may run `spec`."""
-        return [await function(spec, *args) if asyncio.iscoroutinefunction(function) else function(spec, *args)]
+        return [await function(spec, *args) if inspect.iscoroutinefunction(function) else function(spec, *args)]
 
     async def run(
         self, units: Iterable[Unit[J]], work: Work[J], done: Done[J], halted: Callable[[], bool] = lambda: False
