@@ -16,7 +16,8 @@ from lhc_core.study.studies import Limits
 
 FIRST_SEED = 1_000_000  # far from the seeds of the shipped studies, so that their tasks are unseen
 TASKS = 30
-KINDS = (("react", 0), ("react", 1), ("react", 2), ("react", 1), ("decompose", 1))  # a scaffold, and a level
+# A scaffold and a level. One that is listed twice gets twice the tasks.
+KINDS = (("react", 0), ("react", 1), ("react", 2), ("react", 1), ("decompose", 1))
 
 
 class Demonstration:

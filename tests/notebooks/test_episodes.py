@@ -26,9 +26,8 @@ def ran(notebook, **parameters):
 def test_reliability_on_the_example():
     done = ran("reliability")
     assert "of tries" in done.record["answer"]
-    assert {"pass@1", "pass^k", "pass@1 by length", "gds", "paired effect"} <= done.figure("reliability")[
-        "tables"
-    ].keys()
+    tables = done.figure("reliability")["tables"]
+    assert {"pass@1", "pass^k", "pass@1 by length", "gds", "paired effect"} <= tables.keys()
     assert done.images
 
 
